@@ -1,0 +1,1 @@
+"""Named datasets, file readers and the encoding of columns."""

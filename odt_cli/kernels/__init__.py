@@ -1,0 +1,1 @@
+"""Compiled building blocks: numba only, no I/O."""

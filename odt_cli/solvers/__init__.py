@@ -1,0 +1,1 @@
+"""The algorithms, behind `odt_cli.solvers.solve.solve(problem, options)`."""

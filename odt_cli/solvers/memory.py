@@ -1,0 +1,21 @@
+"""How much memory a search may take."""
+
+import psutil
+
+_USUAL = 2 << 30
+
+
+def available_memory() -> int:
+    """Bytes that this process can still take, under an address-space cap too."""
+    free = psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        if cap != psutil.RLIM_INFINITY:
+            free = min(free, max(0, cap - process.memory_info().vms))
+    return free
+
+
+def default_memory(searches: int = 1) -> int:
+    """The cache size for each of `searches` that run side by side."""
+    return max(1, min(_USUAL, available_memory() // (2 * searches)))

@@ -1,0 +1,88 @@
+"""The meeting point of a running search and the thread that times it."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from odt_cli.tree.flat import Tree
+
+
+@dataclass(frozen=True)
+class Found:
+    seconds: float
+    objective: float
+    build: Callable[[], Tree]  # called only once the search has returned or is paused
+
+
+class Watch:
+    """The clock, the stop flag, the best trees so far and the lower bound."""
+
+    def __init__(self, timeout: float, checkpoints: tuple[float, ...] = ()) -> None:
+        self.timeout = timeout
+        self.stop_flag = np.zeros(1, dtype=np.int64)  # an array, so that compiled code can poll it
+        self.lower_bound = 0.0
+        self.best: Found | None = None
+        self.best_at: dict[float, Found | None] = dict.fromkeys(checkpoints)
+        self.trace: list[tuple[float, float]] = []
+        self._lock = threading.Lock()
+        self._started = time.perf_counter()
+        self._pauses = 0
+        self._paused_at = 0.0
+
+    @property
+    def objective(self) -> float:
+        return math.inf if self.best is None else self.best.objective
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.stop_flag[0])
+
+    @property
+    def is_paused(self) -> bool:
+        return self._pauses > 0
+
+    def stop(self) -> None:
+        self.stop_flag[0] = 1
+
+    def elapsed(self) -> float:
+        with self._lock:
+            return (self._paused_at if self._pauses else time.perf_counter()) - self._started
+
+    def remaining(self) -> float:
+        return max(0.0, self.timeout - self.elapsed())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Time that is not charged: compiling and importing."""
+        with self._lock:
+            if not self._pauses:
+                self._paused_at = time.perf_counter()
+            self._pauses += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._pauses -= 1
+                if not self._pauses:
+                    self._started += time.perf_counter() - self._paused_at
+
+    def offer(self, objective: float, build: Callable[[], Tree]) -> None:
+        """Keep a tree unless a better one is held. `build` gives it, labelled, if it is ever needed."""
+        found = Found(self.elapsed(), objective, build)
+        with self._lock:
+            if objective > self.objective:
+                return
+            if objective < self.objective:
+                self.trace.append((found.seconds, objective))
+            self.best = found
+            for moment in self.best_at:
+                if found.seconds <= moment:
+                    self.best_at[moment] = found
+
+    def raise_bound(self, bound: float) -> None:
+        self.lower_bound = max(self.lower_bound, bound)

@@ -1,0 +1,126 @@
+"""A tree of threshold tests in flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+LEAF = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are in preorder, so the left child of node i is i + 1.
+
+    A row goes left when its value is at most the threshold.
+    """
+
+    feature: np.ndarray  # LEAF at a leaf
+    threshold: np.ndarray
+    right: np.ndarray  # the right child; a leaf points at itself
+    label: np.ndarray  # position of the predicted class; meaningful at leaves
+
+    @classmethod
+    def from_preorder(
+        cls, feature: Sequence[int] | np.ndarray, threshold: Sequence[float] | np.ndarray
+    ) -> Self:
+        """The tree with these tests and every label 0; `relabelled` fills the labels in."""
+        features = np.asarray(feature, dtype=np.intp)
+        right = list(range(len(features)))
+        waiting = []
+        for node, tested in enumerate(features.tolist()):
+            if tested != LEAF:
+                waiting.append(node)
+            elif waiting:
+                right[waiting.pop()] = node + 1
+        return cls(
+            features, np.asarray(threshold, dtype=np.float64), np.array(right), np.zeros_like(features)
+        )
+
+    @classmethod
+    def leaf(cls) -> Self:
+        return cls.from_preorder([LEAF], [0.0])
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.feature)
+
+    @property
+    def n_leaves(self) -> int:
+        return (self.n_nodes + 1) // 2
+
+    @property
+    def depth(self) -> int:
+        return int(self.levels().max())
+
+    def splits(self) -> list[int]:
+        """The inner nodes, parents first."""
+        return np.flatnonzero(self.feature != LEAF).tolist()
+
+    def levels(self) -> np.ndarray:
+        """Each node's distance from the root."""
+        level = np.zeros(self.n_nodes, dtype=np.intp)
+        for node in self.splits():
+            level[node + 1] = level[self.right[node]] = level[node] + 1
+        return level
+
+    def end(self, node: int) -> int:
+        """One past the last node of the subtree at `node`."""
+        while self.feature[node] != LEAF:
+            node = self.right[node]
+        return int(node) + 1
+
+    def subtree(self, node: int) -> Self:
+        nodes = slice(node, self.end(node))
+        return type(self)(
+            self.feature[nodes], self.threshold[nodes], self.right[nodes] - node, self.label[nodes]
+        )
+
+    def grafted(self, node: int, branch: "Tree") -> Self:
+        """This tree with `branch` in place of the subtree at `node`."""
+
+        def spliced(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+            return np.concatenate([ours[:node], theirs, ours[self.end(node) :]])
+
+        tree = self.from_preorder(
+            spliced(self.feature, branch.feature), spliced(self.threshold, branch.threshold)
+        )
+        return replace(tree, label=spliced(self.label, branch.label))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """The leaf that each row reaches."""
+        rows = np.arange(len(values))
+        nodes = np.zeros(len(values), dtype=np.intp)
+        left = np.arange(self.n_nodes) + (self.feature != LEAF)
+        for _ in range(self.depth):
+            goes_left = values[rows, self.feature[nodes]] <= self.threshold[nodes]
+            nodes = np.where(goes_left, left[nodes], self.right[nodes])
+        return nodes
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        return self.label[self.apply(values)]
+
+    def class_totals(
+        self, leaves: np.ndarray, labels: np.ndarray, n_classes: int, weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Nodes x classes: the weight that passes through each node, given each row's leaf."""
+        totals = np.bincount(leaves * n_classes + labels, weights, self.n_nodes * n_classes)
+        totals = totals.reshape(self.n_nodes, n_classes)
+        for node in reversed(self.splits()):
+            totals[node] = totals[node + 1] + totals[self.right[node]]
+        return totals
+
+    def relabelled(self, totals: np.ndarray) -> Self:
+        """Every node predicts its heaviest class, the first of equals."""
+        return replace(self, label=totals.argmax(axis=1))
+
+    def to_dict(self, classes: Sequence[Any], node: int = 0) -> dict[str, Any]:
+        if self.feature[node] == LEAF:
+            return {"label": classes[self.label[node]]}
+        return {
+            "feature": int(self.feature[node]),
+            "threshold": float(self.threshold[node]),
+            "left": self.to_dict(classes, node + 1),
+            "right": self.to_dict(classes, self.right[node]),
+        }

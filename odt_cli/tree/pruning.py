@@ -1,0 +1,37 @@
+"""The best tree that can be had from a given one by turning subtrees into leaves."""
+
+import numpy as np
+
+from odt_cli.tree.flat import LEAF, Tree
+
+
+def pruned(tree: Tree, totals: np.ndarray, split_cost: float = 0, max_leaves: int | None = None) -> Tree:
+    """The pruning of least cost, and of those the smallest, labelled from the nodes' class `totals`."""
+    loss = (totals.sum(axis=1) - totals.max(axis=1)).tolist()
+    right = tree.right.tolist()
+    # For each node: leaves -> (cost, leaves on the left), holding only sizes that beat all smaller ones.
+    fronts = [{1: (cost, 0)} for cost in loss]
+    for node in reversed(tree.splits()):
+        joined = sorted(
+            (left_size + right_size, left_cost + right_cost + split_cost, left_size)
+            for left_size, (left_cost, _) in fronts[node + 1].items()
+            for right_size, (right_cost, _) in fronts[right[node]].items()
+        )
+        best = loss[node]
+        for size, cost, left_size in joined:
+            if cost < best and (max_leaves is None or size <= max_leaves):
+                best = cost
+                if max_leaves is None:
+                    fronts[node].clear()
+                fronts[node][size] = (cost, left_size)
+
+    kept, features = [], []
+    pending = [(0, max(fronts[0]))]
+    while pending:
+        node, size = pending.pop()
+        kept.append(node)
+        features.append(LEAF if size == 1 else tree.feature[node])
+        if size > 1:
+            left_size = fronts[node][size][1]
+            pending += [(right[node], size - left_size), (node + 1, left_size)]
+    return Tree.from_preorder(features, tree.threshold[kept]).relabelled(totals[kept])
