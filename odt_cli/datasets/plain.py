@@ -1,0 +1,87 @@
+"""Plain files of numbers with no header: a label-first matrix, or CP4IM's itemset lists."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from odt_cli.datasets import itemsets
+from odt_cli.datasets.lines import Lines, read_lines
+from odt_cli.datasets.problem import Problem
+from odt_cli.errors import InputError
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_MISSING = {"?", "na", "n/a", "nan", "null", "none", "-", "."}
+_USE_A_TABLE = "for a header, text or missing values, save it as .csv or use `odt fit`"
+
+
+def read_plain(path: Path) -> Problem:
+    content = path.read_bytes()
+    digits = _single_digits(content)
+    if digits is not None and digits[:, 1:].max() <= 1:
+        values, labels = digits[:, 1:], digits[:, 0]
+    else:
+        lines = read_lines(path, content)
+        values, labels = itemsets.read(lines) or _matrix(lines)
+    return Problem.from_arrays(np.ascontiguousarray(values), labels, name=path.stem)
+
+
+def _single_digits(content: bytes) -> np.ndarray | None:
+    """The fast path: lines of equal length in which digits and single spaces alternate."""
+    length = content.find(b"\n") + 1
+    used = len(content[:length].rstrip())
+    if used < 3 or used % 2 == 0 or len(content) % length:
+        return None
+    grid = np.frombuffer(content, dtype=np.uint8).reshape(-1, length)
+    if (grid[:, 1:used:2] != ord(" ")).any() or (grid[:, used:] != grid[0, used:]).any():
+        return None
+    digits = grid[:, 0:used:2] - np.uint8(ord("0"))
+    return digits if digits.max() <= 9 else None
+
+
+def _matrix(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
+    rows = [text.split(None, 1) for text in lines.texts]
+    if any(len(row) < 2 for row in rows):
+        raise _first_fault(lines)
+    try:
+        values = np.loadtxt((row[1] for row in rows), comments=None, ndmin=2)
+    except ValueError:
+        raise _first_fault(lines) from None
+    if not np.isfinite(values).all():
+        raise _first_fault(lines)
+    if ((values == 0) | (values == 1)).all():
+        values = values.astype(np.uint8)
+    return values, _labels(lines, [row[0] for row in rows])
+
+
+def _labels(lines: Lines, words: list[str]) -> np.ndarray:
+    distinct = list(dict.fromkeys(words))
+    for word in distinct:
+        if word.lower() in _MISSING:
+            raise lines.fault(words.index(word), f"the label is missing ({word!r}); {_USE_A_TABLE}")
+    if not all(_NUMBER.fullmatch(word) for word in distinct):
+        return np.array(words)
+    for word in distinct:
+        if not float(word).is_integer():
+            raise lines.fault(
+                words.index(word),
+                f"the label {word} is not a whole number, which looks like regression; the label comes first",
+            )
+    number = {word: int(word) if word.lstrip("+-").isdigit() else int(float(word)) for word in distinct}
+    return np.array([number[word] for word in words], dtype=object)
+
+
+def _first_fault(lines: Lines) -> InputError:
+    """Why the file is not a matrix: found the slow way, once the fast way has failed."""
+    rows = [text.split() for text in lines.texts]
+    usual = int(np.bincount([len(row) for row in rows])[[len(row) for row in rows]].argmax())
+    for index, row in enumerate(rows):
+        for column, word in enumerate(row[1:], start=2):
+            if not _NUMBER.fullmatch(word) or not np.isfinite(float(word)):
+                cause = f"value {column} is {word[:40]!r}, not a finite number"
+                return lines.fault(index, f"{cause}; {_USE_A_TABLE}")
+        if len(row) != len(rows[usual]):
+            return lines.fault(
+                index, f"{len(row)} values, but line {lines.numbers[usual]} has {len(rows[usual])}"
+            )
+    return lines.fault(0, "a label but no features")
