@@ -1,5 +1,6 @@
 """The `odt` command. Commands parse, call and print; heavy imports wait until one runs."""
 
+import io
 import os
 import sys
 import threading
@@ -51,6 +52,8 @@ class _Odt(click.Group):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run as a whole process; tests and other programs call `main.main`."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a label must not cost a finished search
         try:
             return self.main(*args, **kwargs)
         except SystemExit as ending:

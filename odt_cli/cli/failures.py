@@ -10,6 +10,7 @@ import click
 
 from odt_cli.errors import InputError
 
+CRASHED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended

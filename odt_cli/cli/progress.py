@@ -2,66 +2,83 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 if TYPE_CHECKING:
     from odt_cli.solvers.watch import Watch
+
+
+class Glance(NamedTuple):
+    """A search at one moment, in a form that can be sent between processes."""
+
+    seconds: float = 0.0
+    limit: float = math.inf
+    best: float = math.inf
+    lower_bound: float = 0.0
+    paused: bool = True
+
+    @classmethod
+    def at(cls, watch: "Watch") -> Self:
+        return cls(watch.elapsed(), watch.timeout, watch.objective, watch.lower_bound, watch.is_paused)
+
+    def __str__(self) -> str:
+        if math.isinf(self.best):
+            return "preparing" if self.paused else f"{self.seconds:.1f} s, no tree yet"
+        return f"{self.seconds:.1f} s, best error {self.best:.8g}, lower bound {self.lower_bound:.8g}"
 
 
 class Board:
     """One line for each running search. Off a terminal it shows nothing and rich is not imported."""
 
     def __init__(self) -> None:
-        self._progress = None
-        if sys.stderr.isatty():
+        self.is_live = sys.stderr.isatty()
+        self._tasks: dict[Hashable, Any] = {}
+        if self.is_live:
             from rich.console import Console
             from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
             self._progress = Progress(
                 SpinnerColumn(),
                 TextColumn("{task.description}", markup=False),
-                BarColumn(bar_width=16),
+                BarColumn(bar_width=12),
                 TextColumn("{task.fields[state]}"),
                 console=Console(stderr=True, soft_wrap=True),
                 transient=True,
                 redirect_stdout=sys.stdout.isatty(),
             )
 
-    def __enter__(self) -> "Board":
-        if self._progress is not None:
+    def __enter__(self) -> Self:
+        if self.is_live:
             self._progress.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._progress is not None:
+        if self.is_live:
             self._progress.stop()
+
+    def show(self, key: Hashable, title: str, glance: Glance) -> None:
+        if not self.is_live:
+            return
+        if key not in self._tasks:
+            self._tasks[key] = self._progress.add_task(title, total=None, state=str(glance))
+        limit = glance.limit if math.isfinite(glance.limit) else None
+        self._progress.update(self._tasks[key], total=limit, completed=glance.seconds, state=str(glance))
+
+    def hide(self, key: Hashable) -> None:
+        if key in self._tasks:
+            self._progress.remove_task(self._tasks.pop(key))
 
     @contextmanager
     def line(self, title: str) -> Iterator[Callable[["Watch"], None] | None]:
         """Yields the `progress` argument of `solve`."""
-        progress = self._progress
-        if progress is None:
-            yield None
-            return
-        task = progress.add_task(title, total=None, state="starting")
-
-        def report(watch: "Watch") -> None:
-            limit = watch.timeout if math.isfinite(watch.timeout) else None
-            progress.update(task, total=limit, completed=watch.elapsed(), state=describe(watch))
-
+        key = object()
+        self.show(key, title, Glance())
         try:
-            yield report
+            yield (lambda watch: self.show(key, title, Glance.at(watch))) if self.is_live else None
         finally:
-            progress.remove_task(task)
-
-
-def describe(watch: "Watch") -> str:
-    if watch.is_paused:
-        return "preparing"
-    best = "no tree yet" if watch.best is None else f"best error {watch.objective:.8g}"
-    return f"{watch.elapsed():.1f} s, {best}, lower bound {watch.lower_bound:.8g}"
+            self.hide(key)
 
 
 @contextmanager
