@@ -1,0 +1,106 @@
+"""A grid of datasets, options and algorithms, and the runs that it stands for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Self
+
+from odt_cli.datasets import named
+from odt_cli.errors import InputError
+from odt_cli.experiments.sources import Source
+from odt_cli.solvers.options import Options
+
+Choice = tuple[tuple[str, Any], ...]  # one value for each option that was given as a list
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    key: str  # names the CSV column
+    label: str  # for people
+    options: dict[str, Any]
+    budget_from: str | None = None  # the key of the algorithm whose calls are this one's recursion budget
+
+
+@dataclass(frozen=True)
+class Run:
+    dataset: str
+    algorithm: str  # `Algorithm.key`
+    setting: Choice  # from the lists among the shared options
+    variant: Choice  # from the lists among the algorithm's own
+    options: Options
+    leader: "Run | None" = None  # the run that sets this one's recursion budget
+
+    @property
+    def column(self) -> str:
+        return "_".join([self.algorithm, *(f"{name}_{value}" for name, value in self.variant)])
+
+    @property
+    def limits(self) -> list[float]:
+        """The moments at which this run's error is known."""
+        early = {moment for moment in self.options.checkpoints if moment < self.options.timeout}
+        return [*sorted(early), self.options.timeout]
+
+    def __str__(self) -> str:
+        return " ".join([self.dataset, self.algorithm, *(f"{k}={v}" for k, v in self.setting + self.variant)])
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str  # names the files that are written
+    title: str
+    report: str
+    algorithms: tuple[Algorithm, ...]
+    options: dict[str, Any] = field(default_factory=dict)
+    suite: str | None = None
+    datasets: tuple[Source, ...] = ()  # after the suite's
+    widest: int | None = None  # keep only so many datasets, those with the most features
+
+    def sources(self) -> list[Source]:
+        in_suite = [Source(name) for name in named.suite(self.suite)] if self.suite else []
+        return list(dict.fromkeys([*in_suite, *self.datasets]))
+
+    def on(self, datasets: Sequence[str] = (), suite: str | None = None) -> Self:
+        """The grid on other data. Datasets that are asked for by name are all kept."""
+        if not datasets and suite is None:
+            return self
+        widest = None if datasets else self.widest
+        return replace(self, suite=suite, datasets=tuple(map(Source, datasets)), widest=widest)
+
+    def with_options(self, **options: Any) -> Self:
+        """The grid with these options for every algorithm. None leaves an option as it is."""
+        given = {name: value for name, value in options.items() if value is not None}
+        algorithms = tuple(
+            replace(each, options={name: value for name, value in each.options.items() if name not in given})
+            for each in self.algorithms
+        )
+        return replace(self, options=self.options | given, algorithms=algorithms)
+
+    def runs(self, datasets: Sequence[str]) -> list[Run]:
+        """In the order of the tables: by dataset, then setting, then algorithm."""
+        runs = (
+            run
+            for dataset, setting, algorithm in product(datasets, _choices(self.options), self.algorithms)
+            for run in self._runs_of(dataset, setting, algorithm)
+        )
+        return list(dict.fromkeys(runs))
+
+    def label(self, run: Run) -> str:
+        label = next(each.label for each in self.algorithms if each.key == run.algorithm)
+        return ", ".join([label, *(f"{name} {value}" for name, value in run.variant)])
+
+    def _runs_of(self, dataset: str, setting: Choice, algorithm: Algorithm) -> Iterator[Run]:
+        leaders: list[Run | None] = [None]
+        for other in self.algorithms:
+            if other.key == algorithm.budget_from:
+                leaders = list(self._runs_of(dataset, setting, other))
+        for leader, variant in product(leaders, _choices(algorithm.options)):
+            options = Options(**self.options | dict(setting) | algorithm.options | dict(variant))
+            if leader and not {options.algo, leader.options.algo} <= {"dl85", "lds"}:
+                raise InputError("budget_from needs dl85 or lds on both sides: only they count calls")
+            inherited = leader.variant if leader else ()
+            yield Run(dataset, algorithm.key, setting, inherited + variant, options, leader)
+
+
+def _choices(options: dict[str, Any]) -> list[Choice]:
+    axes = {name: values for name, values in options.items() if isinstance(values, list)}
+    return [tuple(zip(axes, values, strict=True)) for values in product(*axes.values())]
