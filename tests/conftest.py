@@ -2,12 +2,16 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+
+from odt_cli.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
 
 # No test may reach the real download address: nothing listens on this loopback port.
 os.environ["ODT_DATA_URL"] = "http://127.0.0.1:9/"
+os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -21,3 +25,15 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _empty_data_folder(tmp_path_factory):
+    """Tests neither depend on nor change the user's own copies of the datasets."""
+    os.environ["ODT_DATA"] = str(tmp_path_factory.mktemp("cp4im"))
+
+
+@pytest.fixture
+def odt():
+    """`odt("run", path)` runs the command in this process."""
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

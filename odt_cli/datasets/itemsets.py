@@ -13,7 +13,8 @@ from odt_cli.datasets.lines import Lines
 from odt_cli.errors import InputError
 
 MAX_ITEM = 1_000_000
-_WHOLE_NUMBERS = re.compile(r"[0-9 ]*")
+MAX_CELLS = 4 << 30  # a short file can describe a vast matrix
+_WHOLE_NUMBERS = re.compile(r"\s*[0-9]{1,9}(\s+[0-9]{1,9})*\s*")
 _LONG_RUN = 8  # so many features are not in ascending order on every line by chance
 
 
@@ -28,7 +29,10 @@ def read(lines: Lines) -> tuple[np.ndarray, np.ndarray] | None:
     items = np.array([item for row in rows for item in row], dtype=np.int64)
     if not len(items):
         raise lines.fault(0, "a label but no items")
-    values = np.zeros((len(rows), items.max() + 1), dtype=np.uint8)
+    width = int(items.max()) + 1
+    if len(rows) * width > MAX_CELLS:
+        raise InputError(f"{lines.path}: {len(rows)} rows by {width} items is over {MAX_CELLS} cells")
+    values = np.zeros((len(rows), width), dtype=np.uint8)
     values[np.repeat(np.arange(len(rows)), [len(row) for row in rows]), items] = 1
     if not lines.has_header:
         logging.getLogger("odt_cli").warning(f"{lines.path} is read as itemset lists, with the label last")

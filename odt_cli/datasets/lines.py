@@ -6,7 +6,9 @@ from pathlib import Path
 
 from odt_cli.errors import InputError
 
-_COMMA_IN_NUMBER = re.compile(r"\d,\d")
+# Blank lines, `@` headers, comments (but not a spreadsheet's `#N/A`) and Excel's `sep=;`.
+_NO_DATA = re.compile(r"[\s,;|\x1a]*$|@|#+(\s|$)|sep=")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -24,9 +26,7 @@ class Lines:
 def read_lines(path: Path, content: bytes) -> Lines:
     text = _decoded(path, content).replace('"', "")
     every = [line.strip(" ") for line in text.splitlines()]
-    numbers = [
-        n for n, line in enumerate(every, start=1) if line.strip(" \t,;|\x1a") and line[0] not in "@#%"
-    ]
+    numbers = [number for number, line in enumerate(every, start=1) if not _NO_DATA.match(line)]
     if not numbers:
         raise InputError(f"{path}: the file is empty: it has no rows of data")
     lines = Lines(path, [every[n - 1] for n in numbers], numbers, any(line[:1] == "@" for line in every))
@@ -53,16 +53,12 @@ def _spaced(lines: Lines) -> list[str]:
     texts = lines.texts if separator == "," else _with_decimal_points(lines)
     if separator == " ":
         return texts
-    return [_joined(lines, index, text.split(separator)) for index, text in enumerate(texts)]
-
-
-def _joined(lines: Lines, index: int, cells: list[str]) -> str:
-    cells = [cell.strip() for cell in cells]
-    while not cells[-1]:
-        cells.pop()
-    if "" in cells:
-        raise lines.fault(index, f"value {cells.index('') + 1} is missing; a .csv table may have gaps")
-    return " ".join(cells)
+    for index, text in enumerate(texts):
+        tight = separator + text.replace(" ", "").rstrip(separator)
+        if (gap := tight.find(2 * separator)) >= 0:
+            column = tight.count(separator, 0, gap) + 1
+            raise lines.fault(index, f"value {column} is missing; a .csv table may have gaps")
+    return [text.replace(separator, " ") for text in texts]
 
 
 def _with_decimal_points(lines: Lines) -> list[str]:
@@ -72,4 +68,4 @@ def _with_decimal_points(lines: Lines) -> list[str]:
     words = (word for index in holders for word in re.split(r"[\s;|]+", lines.texts[index]) if "," in word)
     if all(_THOUSANDS.fullmatch(word) for word in words):
         raise lines.fault(holders[0], "its commas may mark decimals or thousands; write 1.234 or 1234")
-    return [_COMMA_IN_NUMBER.sub(lambda found: found[0].replace(",", "."), text) for text in lines.texts]
+    return [_DECIMAL_COMMA.sub(".", text) for text in lines.texts]

@@ -1,6 +1,7 @@
 """Plain files of numbers with no header: a label-first matrix, or CP4IM's itemset lists."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -41,26 +42,42 @@ def _single_digits(content: bytes) -> np.ndarray | None:
 
 def _matrix(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
     rows = [text.split(None, 1) for text in lines.texts]
-    if any(len(row) < 2 for row in rows):
+    values = _numbers([row[1] for row in rows]) if all(len(row) == 2 for row in rows) else None
+    if values is None:
         raise _first_fault(lines)
+    if (
+        values.shape[1] > 4
+        and rows[0][0] in ("0", "1")
+        and (np.diff([int(rows[0][0]), *values[0]]) == 1).all()
+    ):
+        raise lines.fault(0, f"this numbers the columns, like a header; {_USE_A_TABLE}")
+    binary = ((values == 0) | (values == 1)).all()
+    return values.astype(np.uint8 if binary else np.float64, copy=False), _labels(lines, [r[0] for r in rows])
+
+
+def _numbers(texts: list[str]) -> np.ndarray | None:
+    """Each is the float nearest to what is written. None unless they form a finite matrix."""
+    if len(texts[0]) == len(texts[-1]) and "." not in texts[0]:
+        digits = _single_digits("\n".join([*texts, ""]).encode())
+        if digits is not None:
+            return digits
     try:
-        values = np.loadtxt((row[1] for row in rows), comments=None, ndmin=2)
+        values = np.loadtxt(texts, comments=None, ndmin=2)
     except ValueError:
-        raise _first_fault(lines) from None
-    if not np.isfinite(values).all():
-        raise _first_fault(lines)
-    if ((values == 0) | (values == 1)).all():
-        values = values.astype(np.uint8)
-    return values, _labels(lines, [row[0] for row in rows])
+        return None
+    return values if np.isfinite(values).all() else None
 
 
 def _labels(lines: Lines, words: list[str]) -> np.ndarray:
     distinct = list(dict.fromkeys(words))
+    numeric = {word for word in distinct if _NUMBER.fullmatch(word)}
     for word in distinct:
         if word.lower() in _MISSING:
             raise lines.fault(words.index(word), f"the label is missing ({word!r}); {_USE_A_TABLE}")
-    if not all(_NUMBER.fullmatch(word) for word in distinct):
-        return np.array(words)
+        if numeric and word not in numeric:
+            raise lines.fault(words.index(word), f"the label is {word[:40]!r}, but others are numbers")
+    if not numeric:
+        return np.array(words, dtype=object)
     for word in distinct:
         if not float(word).is_integer():
             raise lines.fault(
@@ -74,14 +91,14 @@ def _labels(lines: Lines, words: list[str]) -> np.ndarray:
 def _first_fault(lines: Lines) -> InputError:
     """Why the file is not a matrix: found the slow way, once the fast way has failed."""
     rows = [text.split() for text in lines.texts]
-    usual = int(np.bincount([len(row) for row in rows])[[len(row) for row in rows]].argmax())
+    widths = [len(row) for row in rows]
+    usual = widths.index(Counter(widths).most_common(1)[0][0])
     for index, row in enumerate(rows):
         for column, word in enumerate(row[1:], start=2):
             if not _NUMBER.fullmatch(word) or not np.isfinite(float(word)):
                 cause = f"value {column} is {word[:40]!r}, not a finite number"
                 return lines.fault(index, f"{cause}; {_USE_A_TABLE}")
-        if len(row) != len(rows[usual]):
-            return lines.fault(
-                index, f"{len(row)} values, but line {lines.numbers[usual]} has {len(rows[usual])}"
-            )
+        if len(row) != widths[usual]:
+            cause = f"line {lines.numbers[usual]} has {widths[usual]} values, and this one {len(row)}"
+            return lines.fault(index, f"the file is ragged: {cause}")
     return lines.fault(0, "a label but no features")
