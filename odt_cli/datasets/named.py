@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from odt_cli.datasets import builtin, registry
+from odt_cli.datasets import builtin, generated, registry
 from odt_cli.datasets.plain import read_plain
 from odt_cli.datasets.problem import Problem
 from odt_cli.datasets.registry import DataUnavailable
@@ -20,6 +20,8 @@ def load(name_or_path: str) -> Problem:
     """A known name wins over a file of that name, which `./name` reaches."""
     if name_or_path in builtin.NAMES:
         return builtin.build(name_or_path)
+    if generated.is_generated(name_or_path):
+        return generated.generate(name_or_path)
     if entry := registry.entries().get(name_or_path):
         registry.fetch(entry)
         return read_plain(entry.path)
