@@ -2,6 +2,8 @@
 
 import psutil
 
+from odt_cli.solvers.options import Options
+
 _USUAL = 2 << 30
 
 
@@ -19,3 +21,7 @@ def available_memory() -> int:
 def default_memory(searches: int = 1) -> int:
     """The cache size for each of `searches` that run side by side."""
     return max(1, min(_USUAL, available_memory() // (2 * searches)))
+
+
+def cache_bytes(options: Options) -> int:
+    return default_memory() if options.memory is None else options.memory

@@ -69,9 +69,10 @@ def _checked(
     seconds = watch.elapsed()
     error, objective = _recount(problem, options, tree)
     slack = 1e-9 * max(objective, 0.0 if problem.weights is None else float(problem.weights.mean()))
-    if watch.best and (abs(objective - watch.objective) > slack or objective < watch.lower_bound - slack):
+    least = watch.objective if ending.proved else watch.lower_bound
+    if not least - slack <= objective <= watch.objective + slack:
         raise AssertionError(
-            f"{options.algo} claimed {watch.objective} with a bound of {watch.lower_bound}, "
+            f"{options.algo} claimed {watch.objective} with a bound of {least}, "
             f"but its tree costs {objective}; please report this"
         )
     at_bound = math.isclose(objective, watch.lower_bound, rel_tol=1e-12)

@@ -90,10 +90,12 @@ class Tree:
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """The leaf that each row reaches."""
-        rows = np.arange(len(values))
-        nodes = np.zeros(len(values), dtype=np.intp)
+        return self.descend(values, np.arange(len(values)), np.zeros(len(values), dtype=np.intp), self.depth)
+
+    def descend(self, values: np.ndarray, rows: np.ndarray, nodes: np.ndarray, steps: int) -> np.ndarray:
+        """Where `rows` are after that many steps down from their `nodes`."""
         left = np.arange(self.n_nodes) + (self.feature != LEAF)
-        for _ in range(self.depth):
+        for _ in range(steps):
             goes_left = values[rows, self.feature[nodes]] <= self.threshold[nodes]
             nodes = np.where(goes_left, left[nodes], self.right[nodes])
         return nodes
@@ -105,7 +107,11 @@ class Tree:
         self, leaves: np.ndarray, labels: np.ndarray, n_classes: int, weights: np.ndarray | None = None
     ) -> np.ndarray:
         """Nodes x classes: the weight that passes through each node, given each row's leaf."""
-        totals = np.bincount(leaves * n_classes + labels, weights, self.n_nodes * n_classes)
+        totals = np.zeros(
+            self.n_nodes * n_classes, np.int64 if weights is None else np.result_type(weights, np.int64)
+        )
+        # Not bincount: it would round large whole weights.
+        np.add.at(totals, leaves * n_classes + labels, 1 if weights is None else weights.astype(totals.dtype))
         totals = totals.reshape(self.n_nodes, n_classes)
         for node in reversed(self.splits()):
             totals[node] = totals[node + 1] + totals[self.right[node]]

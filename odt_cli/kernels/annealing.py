@@ -1,0 +1,227 @@
+"""Simulated annealing on a deep tree whose last levels are always solved exactly.
+
+A sweep goes top-down. At each node it proposes another test, keeps the tests below where they still split,
+regrows greedily where they do not, and accepts a loss of up to -T ln(u). It runs on views with all their columns.
+"""
+
+import math
+
+from odt_cli.kernels.bits.columns import differing_rows
+from odt_cli.kernels.bits.ordering import column_impurity, list_candidates, sort_candidates
+from odt_cli.kernels.bits.view import View, is_candidate, side_loss, split_view, weigh_sides
+from odt_cli.kernels.branches import copy_branch, subtree_end
+from odt_cli.kernels.incumbent import NO_COST, cost_to_beat, publish
+from odt_cli.kernels.levels import Level, descend, floor_of
+from odt_cli.kernels.machine.compiling import entry, inline, kernel
+from odt_cli.kernels.machine.scalars import folded_product
+from odt_cli.kernels.machine.spans import Span, move
+from odt_cli.kernels.machine.structs import Struct
+from odt_cli.kernels.node import ABORTED, NO_COLUMN, must_stop
+from odt_cli.kernels.proof import prove
+from odt_cli.tree.flat import LEAF
+
+_REJECTED = NO_COST
+_NOWHERE = 0  # in place of a position in the tree: there is nothing to copy
+# Which old subtree each side of a new test starts from.
+_SAME_SIDES, _SWAPPED_SIDES, _WHOLE_SUBTREE = 0, 1, 2
+_PROPOSALS = 4  # at a node, in one sweep
+
+
+class Chain(Struct):
+    tree: Span  # a branch
+    costs: Span  # beside `tree`: the cost of a subtree is the sum over its tokens
+    cost: int
+    trial: Span
+    trial_costs: Span
+    exact_depth: int
+    hot: float
+    cold: float
+    temperature: float
+    random: int
+
+
+@entry
+def anneal(root: Level, chain: Chain) -> None:
+    """Cool from `hot` to `cold` over the work allowed, starting from the tests in `chain.tree`."""
+    rules, depth = root.node.rules, root.search.depth
+    start, floor = rules.work, floor_of(root)
+    chain.trial[0] = 0
+    cost = _regrow(root, chain, depth, 1, NO_COLUMN, _SAME_SIDES, root.leaf_loss)
+    if cost == _REJECTED:
+        return
+    chain.cost = 0
+    _accept(root, chain, 1, cost)
+    while not must_stop(rules) and cost_to_beat(root.search.incumbent) > floor:
+        chain.temperature = chain.hot * (chain.cold / chain.hot) ** (
+            (rules.work - start) / (rules.work_limit - start)
+        )
+        rules.work += 100
+        _sweep(root, chain, depth, 1)
+
+
+@kernel
+def _sweep(level: Level, chain: Chain, depth: int, position: int) -> None:
+    view, tree = level.node, chain.tree
+    if depth <= chain.exact_depth or level.leaf_loss == 0 or must_stop(view.rules):
+        return
+    _build(level)
+    list_candidates(view, view, True)
+    sort_candidates(view)
+    view.rules.work += view.n_columns * 6
+    for _ in range(_PROPOSALS if view.n_ordered else 0):
+        cost = _cost_at(chain, position)
+        column, source, sides = _propose(view, chain, position)
+        if column >= 0 and column != tree[position] and is_candidate(view, column):
+            allowed = cost + int(-chain.temperature * math.log(_uniform(chain)))
+            chain.trial[0] = 0
+            trial_cost = _regrow(level, chain, depth, source, column, sides, allowed)
+            if trial_cost != _REJECTED:
+                _accept(level, chain, position, trial_cost - cost)
+        if cost == 0:
+            break
+    column = tree[position]
+    for side in range(2 if column >= 0 and depth > chain.exact_depth + 1 else 0):
+        descend(level, column, side, side_loss(view, column, side))
+        _sweep(level.child, chain, depth - 1, _child_at(tree, position, side))
+
+
+@inline
+def _propose(view: View, chain: Chain, position: int) -> tuple[int, int, int]:
+    """A test, the position whose tests go below it, and how."""
+    tree, kind = chain.tree, _uniform(chain)
+    if kind < 0.25 and tree[position] >= 0:  # lift a descendant's test
+        below = _child_at(tree, position, _below(chain, 2))
+        if tree[below] >= 0 and _uniform(chain) < 0.4:
+            below = _child_at(tree, below, _below(chain, 2))
+        return tree[below], position, _WHOLE_SUBTREE
+    rank = int((view.n_ordered + 1) ** _uniform(chain)) - 1 if kind < 0.6 else _below(chain, view.n_ordered)
+    column, manner = view.order[min(rank, view.n_ordered - 1)], _uniform(chain)
+    if manner < 0.15 or tree[position] < 0:
+        return column, _NOWHERE, _SAME_SIDES
+    if manner < 0.5:
+        return column, position, _WHOLE_SUBTREE
+    opposed = 2 * differing_rows(view, column, tree[position]) > view.n_rows
+    return column, position, _SWAPPED_SIDES if opposed else _SAME_SIDES
+
+
+@kernel
+def _regrow(
+    level: Level, chain: Chain, depth: int, source: int, column: int, sides: int, allowed: int
+) -> int:
+    """Append a subtree for the level to the trial. Returns its cost, or `_REJECTED` if that is over `allowed`."""
+    view, tree, trial = level.node, chain.tree, chain.trial
+    start, price = trial[0], view.rules.split_cost
+    if depth <= chain.exact_depth or level.leaf_loss <= price:
+        return _append_optimum(level, chain, min(depth, chain.exact_depth), allowed)
+    _build(level)
+    if column == NO_COLUMN:
+        source = _first_live(view, tree, source)
+        column = tree[source] if source != _NOWHERE else _greediest(view)
+    cost, limit = price if column != NO_COLUMN else _REJECTED, min(allowed, level.leaf_loss - (price > 0))
+    trial[0] += 1
+    trial[start + 1], chain.trial_costs[start + 1] = column, price
+    for side in range(2):
+        if cost > limit:
+            break
+        descend(level, column, side, side_loss(view, column, side))
+        below = (
+            source if source == _NOWHERE or sides == _WHOLE_SUBTREE else _child_at(tree, source, side ^ sides)
+        )
+        cost += _regrow(
+            level.child, chain, depth - 1, below, _free(NO_COLUMN), _free(_SAME_SIDES), limit - cost
+        )
+    if cost <= limit:
+        return cost
+    trial[0] = start
+    return _REJECTED if must_stop(view.rules) else _append_optimum(level, chain, 0, allowed)
+
+
+@inline
+def _free(constant: int) -> int:
+    """The same number, but not a literal, which a recursive call may not take."""
+    return constant + 0
+
+
+@inline
+def _append_optimum(level: Level, chain: Chain, depth: int, allowed: int) -> int:
+    cost = prove(level, depth, 1 << depth, 0, allowed + 1)
+    if cost == ABORTED or cost > allowed:
+        return _REJECTED
+    for token in range(1, level.tree[0] + 1):
+        chain.trial[0] += 1
+        chain.trial[chain.trial[0]] = level.tree[token]
+        chain.trial_costs[chain.trial[0]] = cost if token == 1 else 0
+    return cost
+
+
+@kernel
+def _accept(level: Level, chain: Chain, position: int, change: int) -> None:
+    """Put the trial in place of the subtree at `position`."""
+    tree, size = chain.tree, chain.trial[0]
+    end = subtree_end(tree, position)
+    after = tree[0] + 1 - end
+    move(tree[position + size :], tree[end:], after)
+    move(tree[position:], chain.trial[1:], size)
+    move(chain.costs[position + size :], chain.costs[end:], after)
+    move(chain.costs[position:], chain.trial_costs[1:], size)
+    tree[0] = position - 1 + size + after
+    chain.cost += change
+    incumbent = level.search.incumbent
+    if chain.cost < cost_to_beat(incumbent):
+        copy_branch(incumbent.branch, tree)
+        publish(incumbent, chain.cost)
+
+
+@inline
+def _build(level: Level) -> None:
+    if not level.is_built:
+        split_view(level.parent.node, level.column, level.side)
+        level.is_built = True
+    weigh_sides(level.node)
+
+
+@inline
+def _first_live(view: View, tree: Span, position: int) -> int:
+    """Follow the view's rows down from `position` to the first test that splits them."""
+    while position != _NOWHERE and tree[position] > LEAF:
+        if is_candidate(view, tree[position]):
+            return position
+        position = _child_at(tree, position, int(2 * view.ones[tree[position]] > view.n_rows))
+    return _NOWHERE
+
+
+@kernel
+def _greediest(view: View) -> int:
+    chosen, lowest = NO_COLUMN, math.inf
+    for column in range(view.n_columns):
+        if is_candidate(view, column):
+            score = column_impurity(view, column)
+            if score < lowest:
+                chosen, lowest = column, score
+    view.rules.work += view.n_columns * 3
+    return chosen
+
+
+@inline
+def _child_at(tree: Span, position: int, side: int) -> int:
+    return subtree_end(tree, position + 1) if side else position + 1
+
+
+@inline
+def _cost_at(chain: Chain, position: int) -> int:
+    cost = 0
+    for token in range(position, subtree_end(chain.tree, position)):
+        cost += chain.costs[token]
+    return cost
+
+
+@inline
+def _uniform(chain: Chain) -> float:
+    """In (0, 1], by Wang Yi's wyrand."""
+    chain.random += 0x2D358DCCAA6C78A5
+    return ((folded_product(chain.random, chain.random ^ 0x0BB84B93962EACC9) & (1 << 53) - 1) + 1) / (1 << 53)
+
+
+@inline
+def _below(chain: Chain, limit: int) -> int:
+    return min(limit - 1, int(_uniform(chain) * limit))

@@ -1,0 +1,110 @@
+"""Optimal trees of depth 1 and 2, straight from the counts."""
+
+from odt_cli.kernels.bits.pairs import score_by_balance, score_by_classes
+from odt_cli.kernels.bits.view import View, are_candidates, n_words, split_view, weigh_sides
+from odt_cli.kernels.branches import STUMP, set_leaf, set_split
+from odt_cli.kernels.machine.compiling import entry, inline, kernel
+from odt_cli.kernels.machine.scalars import lowest_bit, peek
+from odt_cli.kernels.machine.spans import Span, move
+from odt_cli.kernels.machine.structs import Struct
+from odt_cli.kernels.machine.vectors import LANES, Vector, largest, load, mask_bits, maximum, store, where
+from odt_cli.kernels.node import ABORTED, leaf_loss, solve_shallow
+from odt_cli.tree.flat import LEAF
+
+
+@solve_shallow.register(View)
+def _solve_shallow(view: View, leaves: int, lower: int, upper: int, branch: Span) -> int:
+    """Always exact, whatever `upper`: that costs no more."""
+    rules, bits, stride = view.rules, view.bits, view.bits.stride
+    by_balance = len(view.class_rows) == 2 and rules.min_support == 1
+    weigh_sides(view)
+    for block in range(0, view.n_columns, LANES):
+        store(bits.stump_kept, block, load(view.leaf_kept, block))
+        store(bits.stump_kept, stride + block, load(view.leaf_kept, stride + block))
+        if by_balance:
+            store(bits.balance, block, load(view.weight, block) - load(view.weight, stride + block))
+    best = leaf_loss(view)
+    set_leaf(branch)
+    for block in range(0, view.n_columns, LANES):
+        if best <= lower:
+            return best
+        if peek(rules.stop_flag, 0):
+            return ABORTED
+        if leaves > 2 and by_balance:
+            score_by_balance(view, block)
+        elif leaves > 2:
+            score_by_classes(view, block)
+        rules.work += 20 + view.n_columns * (n_words(view) + 2 * len(view.class_rows)) // 4
+        best = _best_in_block(view, block, leaves, best, branch)
+    view.has_pairs = view.records_pairs and leaves > 2
+    return best
+
+
+@inline
+def _best_in_block(view: View, block: int, leaves: int, best: int, branch: Span) -> int:
+    """Put the block's best tree into `branch` if it costs less than `best`."""
+    other, price = view.bits.stride + block, view.rules.split_cost
+    total, kept, gain_0, gain_1 = _stump_gains(view, block)
+    if leaves > 2:
+        kept += gain_0 + gain_1 if leaves > 3 else maximum(gain_0, gain_1)
+    kept = where(are_candidates(view, block), kept, -1)
+    most = largest(kept)
+    if most < 0 or total - most + price >= best:
+        return best
+    lane = lowest_bit(mask_bits(kept == most))
+    worth_0 = view.bits.stump_kept[block + lane] - view.leaf_kept[block + lane] - price
+    worth_1 = view.bits.stump_kept[other + lane] - view.leaf_kept[other + lane] - price
+    splits_0 = worth_0 > 0 and (leaves > 3 or worth_0 >= worth_1)
+    splits_1 = worth_1 > 0 and (leaves > 3 or not splits_0)
+    set_split(branch, view.test[block + lane], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF)
+    return total - most + price
+
+
+@inline
+def _stump_gains(view: View, block: int) -> tuple[int, Vector, Vector, Vector]:
+    """The node's weight, what two leaves keep of it, and what a stump on each side would add, net of its cost."""
+    other, stump_kept = view.bits.stride + block, view.bits.stump_kept
+    leaf_0, leaf_1 = load(view.leaf_kept, block), load(view.leaf_kept, other)
+    gain_0 = maximum(load(stump_kept, block) - leaf_0 - view.rules.split_cost, 0)
+    gain_1 = maximum(load(stump_kept, other) - leaf_1 - view.rules.split_cost, 0)
+    return view.side_weight[block] + view.side_weight[other], leaf_0 + leaf_1, gain_0, gain_1
+
+
+class Spelling(Struct):
+    """A branch being copied with each `STUMP` spelt out."""
+
+    source: Span
+    read: int
+    target: Span
+    stump: Span
+
+
+@entry
+def spell_out(root: View, spelling: Spelling) -> None:
+    spelling.target[0], spelling.read = 0, 1
+    _spell_out(root, spelling)
+
+
+@kernel
+def _spell_out(view: View, spelling: Spelling) -> None:
+    token, target, stump = spelling.source[spelling.read], spelling.target, spelling.stump
+    spelling.read += 1
+    stump[0], stump[1] = 1, token
+    if token == STUMP:
+        _best_stump(view, stump)
+    move(target[1 + target[0] :], stump[1:], stump[0])
+    target[0] += stump[0]
+    for side in range(2 if token >= 0 else 0):
+        if spelling.source[spelling.read] != LEAF:
+            split_view(view, token, side)
+        _spell_out(view.child, spelling)
+
+
+@inline
+def _best_stump(view: View, branch: Span) -> None:
+    weigh_sides(view)
+    move(view.bits.stump_kept, view.leaf_kept, len(view.leaf_kept))
+    best = leaf_loss(view)
+    set_leaf(branch)
+    for block in range(0, view.n_columns, LANES):
+        best = _best_in_block(view, block, 2, best, branch)

@@ -1,0 +1,98 @@
+"""The stack of an exact search: for each level a node, the set of its rows, and room for trees."""
+
+from typing import Self
+
+import numpy as np
+
+from odt_cli.kernels.branches import new_branch
+from odt_cli.kernels.cache import Cache, Key
+from odt_cli.kernels.incumbent import Incumbent
+from odt_cli.kernels.machine.compiling import inline
+from odt_cli.kernels.machine.scalars import folded_product, lowest_bit
+from odt_cli.kernels.machine.spans import Span
+from odt_cli.kernels.machine.structs import Struct
+from odt_cli.kernels.node import Choice, Node, cover_side
+
+_SALT = np.random.default_rng(0).integers(-(1 << 63), 1 << 63, 4).tolist()
+_SALT_0, _SALT_1, _SALT_2, _SALT_3 = _SALT
+
+
+class Search(Struct):
+    cache: Cache
+    incumbent: Incumbent
+    salts: Span  # two random numbers for each word of a cover
+    doomed: Span  # a cover of the rows that no tree gets right; empty until they are known
+    bit_weight: Span  # the weight of the row at each bit of a cover
+    depth: int  # of the whole tree
+    is_threaded: bool
+    slack: int
+    progress: float  # of an aborted proof: about what share of it was done
+
+
+class Level(Struct):
+    child: Self
+    parent: Self
+    search: Search
+    node: Node
+    is_root: bool
+    is_built: bool  # a node is only split off once the cache has missed
+    column: int  # of the parent
+    side: int
+    cover: Span
+    leaf_loss: int
+    choice: Choice
+    tree: Span
+    first_tree: Span
+    bound: int  # of an aborted proof at the root
+
+
+def new_levels(search: Search, nodes: list[Node], cover: np.ndarray) -> list[Level]:
+    levels: list[Level] = []
+    for above, node in enumerate(nodes):
+        sides = np.zeros(4, np.int64)
+        level = Level(
+            search=search,
+            node=node,
+            cover=cover.copy(),
+            choice=Choice(leaf_loss=sides[:2], bound=sides[2:]),
+            tree=new_branch(search.depth - above, nodes[0].n_rows),
+            first_tree=new_branch(search.depth - above, nodes[0].n_rows),
+        )
+        if levels:
+            levels[-1].child, level.parent = level, levels[-1]
+        levels.append(level)
+    root = levels[0]
+    root.is_root = root.is_built = True
+    root.leaf_loss = int(nodes[0].class_weight.sum() - nodes[0].class_weight.max())
+    return levels
+
+
+@inline
+def descend(level: Level, column: int, side: int, leaf_loss: int) -> None:
+    child = level.child
+    child.column, child.side, child.leaf_loss, child.is_built = column, side, leaf_loss, False
+    cover_side(level.node, column, side, level.cover, child.cover)
+
+
+@inline
+def key_of(level: Level, depth: int, leaves: int) -> Key:
+    """Two independent 64-bit hashes (NH, as in UMAC) of the rows and the limits. Covers have an even length."""
+    cover, salts = level.cover, level.search.salts
+    low = folded_product(depth + _SALT_0, leaves + _SALT_1)
+    high = folded_product(depth + _SALT_2, leaves + _SALT_3)
+    for word in range(0, len(cover), 2):
+        low += folded_product(cover[word] + salts[2 * word], cover[word + 1] + salts[2 * word + 1])
+        high += folded_product(cover[word] + salts[2 * word + 2], cover[word + 1] + salts[2 * word + 3])
+    return low, high
+
+
+@inline
+def floor_of(level: Level) -> int:
+    doomed, weight = level.search.doomed, level.search.bit_weight
+    floor = 0
+    for word in range(len(doomed)):
+        rows = doomed[word] & level.cover[word]
+        while rows:
+            floor += weight[64 * word + lowest_bit(rows)]
+            rows &= rows - 1
+    return floor

@@ -1,0 +1,67 @@
+"""Single instructions that Python has no spelling for."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from odt_cli.kernels.machine.compiling import inline
+from odt_cli.kernels.machine.spans import I64, Span, SpanType, pointer_to
+
+_I128 = ir.IntType(128)
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: types.Integer) -> Any:
+    """The position of the lowest set bit."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def folded_product(_: Any, left: types.Integer, right: types.Integer) -> Any:
+    """The two halves of the 128-bit product, xor-ed: the mixing step of hashes and random numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.mul(*(builder.zext(arg, _I128) for arg in args))
+        return builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), I64)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def peek(_: Any, span: SpanType, index: types.Integer) -> Any:
+    """Read an int64 that another thread may write; never hoisted out of a loop."""
+    return types.int64(span, types.int64), lambda context, builder, _, args: builder.load_atomic(
+        pointer_to(context, builder, *args), "monotonic", 8
+    )
+
+
+@intrinsic
+def exchange(_: Any, span: SpanType, index: types.Integer, value: types.Integer) -> Any:
+    """Atomically write an int64 and return the old one."""
+    return types.int64(span, types.int64, types.int64), lambda context, builder, _, args: builder.atomic_rmw(
+        "xchg", pointer_to(context, builder, *args[:2]), args[2], "acq_rel"
+    )
+
+
+@intrinsic
+def call_python(_: Any, address: types.Integer, value: types.Integer) -> Any:
+    """Call a ctypes callback that takes one int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.call(builder.inttoptr(args[0], ir.FunctionType(ir.VoidType(), [I64]).as_pointer()), args[1:])
+
+    return types.none(types.int64, types.int64), generate
+
+
+@inline
+def acquire(locks: Span, index: int) -> None:
+    while exchange(locks, index, 1):
+        while peek(locks, index):
+            pass
+
+
+@inline
+def release(locks: Span, index: int) -> None:
+    exchange(locks, index, 0)

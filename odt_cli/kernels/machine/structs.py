@@ -1,0 +1,122 @@
+"""Mutable records with named fields, built in Python and passed to kernels as one pointer.
+
+A NamedTuple would be copied field by field at every call, and a structref needs numba's runtime.
+"""
+
+from functools import cache
+from struct import pack_into, unpack_from
+from typing import Any, Self
+
+import numba
+import numpy as np
+from numba.core import imputils, types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, models, register_model, unbox
+
+from odt_cli.kernels.machine.spans import I64, SpanType
+
+_SLOT = 16  # bytes a field: the size of a span
+_SCALARS = {int: (types.int64, "q"), bool: (types.boolean, "?"), float: (types.float64, "d")}
+
+
+class Struct:
+    """Subclasses annotate their fields as `int`, `bool`, `float`, `Self`, a span or another struct.
+
+    Scalars default to zero, and a `Self` link points at the struct itself until it is set.
+    Spans and structs must be given, and their types decide which specialisation is compiled.
+    """
+
+    _layout: dict[str, tuple[int, Any]]
+
+    def __init_subclass__(cls) -> None:
+        cls._layout = {
+            name: (_SLOT * at, kind) for at, (name, kind) in enumerate(cls.__annotations__.items())
+        }
+
+    def __init__(self, **fields: Any) -> None:
+        memory = np.zeros(_SLOT * len(self._layout), dtype=np.uint8)
+        vars(self).update(_memory=memory, _address=memory.ctypes.data)
+        kinds = []
+        for name, (offset, kind) in self._layout.items():
+            if kind is Self:
+                pack_into("Q", memory, offset, self._address)
+            elif kind not in _SCALARS:
+                value = fields[name]
+                kinds.append(value._numba_type_ if isinstance(value, Struct) else value.dtype)
+        vars(self)["_numba_type_"] = _struct_type(type(self), tuple(kinds))
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        offset, kind = self._layout[name]
+        if kind in _SCALARS:
+            pack_into(_SCALARS[kind][1], self._memory, offset, value)
+            return
+        vars(self)[name] = value  # keeps the memory alive
+        if isinstance(value, Struct):
+            pack_into("Q", self._memory, offset, value._address)
+        elif value.flags.c_contiguous:
+            pack_into("Qq", self._memory, offset, value.ctypes.data, value.size)
+        else:
+            raise ValueError(f"the span {name} is not contiguous")
+
+    def __getattr__(self, name: str) -> Any:
+        offset, kind = self._layout.get(name, (0, None))
+        if kind not in _SCALARS:
+            raise AttributeError(name)
+        return unpack_from(_SCALARS[kind][1], self._memory, offset)[0]
+
+
+class StructType(types.Type):
+    def __init__(self, struct: type[Struct], kinds: tuple[types.Type, ...]) -> None:
+        self.struct, self.kinds = struct, kinds
+        super().__init__(f"{struct.__name__}[{', '.join(map(str, kinds))}]")
+
+    def field(self, name: str) -> types.Type:
+        inferred = iter(self.kinds)
+        return {
+            field: self if kind is Self else _SCALARS[kind][0] if kind in _SCALARS else next(inferred)
+            for field, (_, kind) in self.struct._layout.items()
+        }[name]
+
+
+@cache
+def _struct_type(struct: type[Struct], kinds: tuple[Any, ...]) -> StructType:
+    spans = (kind if isinstance(kind, StructType) else SpanType(numba.from_dtype(kind)) for kind in kinds)
+    return StructType(struct, tuple(spans))
+
+
+register_model(StructType)(models.OpaqueModel)
+
+
+@unbox(StructType)
+def _unbox(struct: StructType, instance: Any, call: Any) -> NativeValue:
+    address = call.pyapi.object_getattr_string(instance, "_address")
+    pointer = call.pyapi.long_as_voidptr(address)
+    call.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, struct: StructType, name: str) -> types.Type | None:
+        return struct.field(name) if name in struct.struct._layout else None
+
+
+def _slot(context: Any, builder: Any, struct: StructType, pointer: Any, name: str) -> Any:
+    slot = builder.gep(pointer, [I64(struct.struct._layout[name][0])], inbounds=True)
+    return builder.bitcast(slot, context.get_data_type(struct.field(name)).as_pointer())
+
+
+@imputils.lower_getattr_generic(StructType)
+def _get(context: Any, builder: Any, struct: StructType, pointer: Any, name: str) -> Any:
+    return context.unpack_value(builder, struct.field(name), _slot(context, builder, struct, pointer, name))
+
+
+@imputils.lower_setattr_generic(StructType)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    struct, given = signature.args
+    value = context.cast(builder, args[1], given, struct.field(name))
+    context.pack_value(builder, struct.field(name), value, _slot(context, builder, struct, args[0], name))

@@ -1,0 +1,251 @@
+"""Explicit vectors. LLVM lowers them to AVX-512, AVX2 or NEON from this one source.
+
+Vectors take the usual operators, lane by lane, and a scalar operand stands for itself in every lane.
+A comparison gives a mask for `where`. A *tile* is `TILE` vectors side by side, to keep that many sums in registers.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from odt_cli.kernels.machine.spans import SpanType, pointer_to
+
+LANES = 16
+TILE = 4
+Vector = Any
+_I32 = ir.IntType(32)
+
+
+class VectorType(types.Type):
+    def __init__(self, dtype: types.Type, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector[{lanes} x {dtype}]")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: VectorType) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+
+
+def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+    lanes = list(lanes)
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_I32, len(lanes)), lanes))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: types.Type, wanted: VectorType) -> Any:
+    if isinstance(given, VectorType):
+        return value
+    blank = ir.Constant(context.get_value_type(wanted), None)
+    first = builder.insert_element(blank, context.cast(builder, value, given, wanted.dtype), _I32(0))
+    return _shuffle(builder, first, [0] * wanted.lanes)
+
+
+def _common(*operands: types.Type) -> VectorType | None:
+    vectors = {operand for operand in operands if isinstance(operand, VectorType)}
+    return vectors.pop() if len(vectors) == 1 else None
+
+
+def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    suffix = f"v{args[0].type.count}i{args[0].type.element.width}"
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), args)
+
+
+def _define(function: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
+    """Make the two-operand `function` work on vectors."""
+
+    def typer(left: types.Type, right: types.Type) -> VectorType | None:
+        vector = _common(left, right)
+        return VectorType(types.boolean, vector.lanes) if vector and gives_mask else vector
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector: Any = _common(*signature.args)
+        operands = [
+            _as_vector(context, builder, *pair, vector) for pair in zip(args, signature.args, strict=True)
+        ]
+        return emit(builder, vector.dtype, *operands)
+
+    type_callable(function)(lambda _: typer)
+    for operands in ((VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType)):
+        lower_builtin(function, *operands)(lower)
+
+
+def _compare(symbol: str) -> Callable[..., Any]:
+    return lambda builder, lane, left, right: (
+        builder.fcmp_ordered if isinstance(lane, types.Float) else builder.icmp_signed
+    )(symbol, left, right)
+
+
+for _name, _instruction in {"add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "xor": "xor",
+                            "lshift": "shl", "rshift": "lshr"}.items():  # fmt: skip
+    for _operator in (f"__{_name}__", f"__i{_name}__"):
+        _define(
+            getattr(operator, _operator),
+            lambda builder, _, *pair, op=_instruction: getattr(builder, op)(*pair),
+        )
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define(getattr(operator, _name), _compare(_symbol), gives_mask=True)
+
+
+def maximum(left: Vector, right: Vector) -> Vector:
+    """Lane by lane, for whole numbers."""
+
+
+def minimum(left: Vector, right: Vector) -> Vector:
+    """Lane by lane, for whole numbers."""
+
+
+_define(maximum, lambda builder, _, *pair: _llvm(builder, "smax", pair[0].type, *pair))
+_define(minimum, lambda builder, _, *pair: _llvm(builder, "smin", pair[0].type, *pair))
+
+
+@intrinsic
+def where(_: Any, mask: VectorType, yes: types.Type, no: types.Type) -> Any:
+    vector: Any = _common(yes, no)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        choices = (_as_vector(context, builder, args[at], signature.args[at], vector) for at in (1, 2))
+        return builder.select(args[0], *choices)
+
+    return vector(mask, yes, no), generate
+
+
+def _loader(count: int, lanes: list[int]) -> Any:
+    """An intrinsic that reads `count` items and deals them out to `lanes`."""
+
+    @intrinsic
+    def read(_: Any, span: SpanType, index: types.Integer) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = pointer_to(context, builder, *args, count)
+            pointer = builder.bitcast(
+                first, ir.VectorType(context.get_value_type(span.dtype), count).as_pointer()
+            )
+            return _shuffle(builder, builder.load(pointer, align=1), lanes)
+
+        return VectorType(span.dtype, len(lanes))(span, types.int64), generate
+
+    return read
+
+
+load = _loader(LANES, list(range(LANES)))
+load_tile = _loader(TILE * LANES, list(range(TILE * LANES)))
+load_repeated = _loader(LANES, list(range(LANES)) * TILE)  # a tile of one vector, again and again
+
+
+@intrinsic
+def load_spread(_: Any, span: SpanType, index: types.Integer) -> Any:
+    """A tile whose k-th vector is item `index + k` in every lane."""
+    vector = VectorType(span.dtype, LANES)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # Scalar loads, which become broadcasts from memory and leave the shuffle units free.
+        first = pointer_to(context, builder, *args, TILE)
+        items = (builder.load(builder.gep(first, [_I32(at)])) for at in range(TILE))
+        parts = [_as_vector(context, builder, item, span.dtype, vector) for item in items]
+        while len(parts) > 1:
+            both = ir.Constant(
+                ir.VectorType(_I32, 2 * parts[0].type.count), list(range(2 * parts[0].type.count))
+            )
+            parts = [builder.shuffle_vector(*parts[at : at + 2], both) for at in range(0, len(parts), 2)]
+        return parts[0]
+
+    return VectorType(span.dtype, TILE * LANES)(span, types.int64), generate
+
+
+@intrinsic
+def store(_: Any, span: SpanType, index: types.Integer, vector: VectorType) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        first = pointer_to(context, builder, args[0], args[1], vector.lanes)
+        builder.store(args[2], builder.bitcast(first, args[2].type.as_pointer()), align=1)
+
+    return (types.none(span, types.int64, vector), generate) if vector.dtype == span.dtype else None
+
+
+def _filler(lanes: int) -> Any:
+    @intrinsic
+    def fill(_: Any, like: SpanType, value: types.Number) -> Any:
+        vector = VectorType(like.dtype, lanes)
+        return vector(like, value), lambda context, builder, _, args: _as_vector(
+            context, builder, args[1], value, vector
+        )
+
+    return fill
+
+
+full = _filler(LANES)  # `full(span, value)`: lanes of the span's type
+full_tile = _filler(TILE * LANES)
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    vector = VectorType(types.int32, LANES)
+    return vector(), lambda context, *_: ir.Constant(context.get_value_type(vector), list(range(LANES)))
+
+
+@intrinsic
+def convert(_: Any, vector: VectorType, like: SpanType) -> Any:
+    """The same whole numbers in lanes of the span's type; a mask gives 0 or 1."""
+    result = VectorType(like.dtype, vector.lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wanted = context.get_value_type(result)
+        if wanted.element.width < args[0].type.element.width:
+            return builder.trunc(args[0], wanted)
+        return (builder.sext if getattr(vector.dtype, "signed", False) else builder.zext)(args[0], wanted)
+
+    return result(vector, like), generate
+
+
+@intrinsic
+def popcount(_: Any, bits: types.Type) -> Any:
+    """Of each lane, or of one int64."""
+    if isinstance(bits, VectorType):
+        return bits(bits), lambda context, builder, _, args: _llvm(builder, "ctpop", args[0].type, args[0])
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+def _reducer(name: str) -> Any:
+    @intrinsic
+    def reduce(_: Any, vector: VectorType) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            value = _llvm(builder, f"vector.reduce.{name}", args[0].type.element, args[0])
+            return context.cast(builder, value, vector.dtype, types.int64)
+
+        return types.int64(vector), generate
+
+    return reduce
+
+
+largest, smallest, total = _reducer("smax"), _reducer("smin"), _reducer("add")
+
+
+@intrinsic(prefer_literal=True)
+def part(_: Any, tile: VectorType, number: types.IntegerLiteral) -> Any:
+    """One of a tile's vectors."""
+    lanes = range(number.literal_value * LANES, (number.literal_value + 1) * LANES)
+    return VectorType(tile.dtype, LANES)(tile, number), lambda _, builder, __, args: _shuffle(
+        builder, args[0], lanes
+    )
+
+
+@intrinsic
+def mask_bits(_: Any, mask: VectorType) -> Any:
+    """A mask as a number, lane 0 in the lowest bit."""
+    return types.int64(mask), lambda context, builder, _, args: builder.zext(
+        builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64)
+    )
+
+
+@intrinsic
+def bits_mask(_: Any, bits: types.Integer) -> Any:
+    """The inverse of `mask_bits`."""
+    mask = VectorType(types.boolean, LANES)
+    return mask(types.int64), lambda context, builder, _, args: builder.bitcast(
+        builder.trunc(args[0], ir.IntType(LANES)), context.get_value_type(mask)
+    )

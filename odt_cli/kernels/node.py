@@ -1,0 +1,116 @@
+"""What a search may ask of a node, whether its rows are packed in bits or sorted by value.
+
+A node has the fields `child` (the node that `split` overwrites), `rules`, `n_rows` and `class_weight`.
+A *column* is a node's own handle on a test; side 0 of a test is the left branch.
+"""
+
+from typing import Any
+
+from odt_cli.kernels.impurity import Criterion
+from odt_cli.kernels.machine.compiling import Generic, inline
+from odt_cli.kernels.machine.scalars import peek
+from odt_cli.kernels.machine.spans import Span
+from odt_cli.kernels.machine.structs import Struct
+
+Node = Any
+NO_COLUMN = -1
+PRIVATE = -1
+ABORTED = -1  # in place of a cost: stopped, or out of work
+
+
+class Rules(Struct):
+    """What the nodes of one thread share. Costs are whole numbers: row weights plus `split_cost` a test."""
+
+    min_support: int
+    split_cost: int
+    criterion: Criterion
+    stop_flag: Span
+    claims: Span  # common to all threads: which of the root's candidates one of them has taken
+    work: int  # about a nanosecond each, but the same in every run
+    work_limit: int
+    # Tricks, which change no optimum.
+    similarity: bool
+    subtraction: bool
+    deduplication: bool
+    shallower_first: bool
+
+
+class Choice(Struct):
+    """The candidate in hand, and what is known of its two sides."""
+
+    column: int
+    test: int
+    leaf_loss: Span
+    bound: Span
+
+
+@inline
+def must_stop(rules: Rules) -> bool:
+    return rules.work > rules.work_limit or peek(rules.stop_flag, 0) != 0
+
+
+@inline
+def leaf_loss(node: Node) -> int:
+    total = heaviest = 0
+    for label in range(len(node.class_weight)):
+        total += node.class_weight[label]
+        heaviest = max(heaviest, node.class_weight[label])
+    return total - heaviest
+
+
+@Generic
+def split(node: Node, column: int, side: int, depth: int) -> None:
+    """Make `node.child` one side of the column, for a subtree of that depth."""
+
+
+@Generic
+def purest_column(node: Node, parent: Node, is_root: bool) -> int:
+    """The greedy choice among the columns that leave enough rows on both sides, or `NO_COLUMN`."""
+
+
+@Generic
+def test_of(node: Node, column: int) -> int:
+    """The number of a column's test, which is the same at every node."""
+
+
+@Generic
+def split_for_proof(node: Node, column: int, side: int, depth: int) -> None:
+    """Like `split`, for a child that will only be solved exactly, to that depth."""
+
+
+@Generic
+def solve_shallow(node: Node, leaves: int, lower: int, upper: int, branch: Span) -> int:
+    """The best tree of depth 2 with 2 to 4 leaves at most, as `prove` returns it."""
+
+
+@Generic
+def open_candidates(node: Node, shallower: int, share: int) -> None:
+    """Start going through the node's tests. No child can do better on all the rows than `shallower`.
+
+    Where threads divide the candidates, `share` numbers the division of leaves; elsewhere it is `PRIVATE`.
+    """
+
+
+@Generic
+def next_candidate(node: Node, cut: int, choice: Choice) -> bool:
+    """Fill `choice` with a test whose sides might cost less than `cut` together, if one is left."""
+
+
+@Generic
+def learn(node: Node, choice: Choice, side: int, bound: int) -> None:
+    """Take a lower bound on one side of the choice, and draw from it what follows for other tests."""
+
+
+@Generic
+def cover_side(node: Node, column: int, side: int, cover: Span, side_cover: Span) -> None:
+    """From the set of the node's rows, one bit each, the set of the rows on one side."""
+
+
+@Generic
+def share_settled(node: Node, of_current: float) -> float:
+    """About what share of the candidates is behind the search, given that of the one in hand."""
+
+
+@Generic
+def least_bound(node: Node) -> int:
+    """A lower bound on the two sides together, over all candidates."""

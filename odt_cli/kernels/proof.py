@@ -1,0 +1,140 @@
+"""Cached branch and bound: the exact search of `auto`, on either kind of node."""
+
+from odt_cli.kernels.branches import copy_branch, join, set_leaf
+from odt_cli.kernels.cache import recall, remember
+from odt_cli.kernels.incumbent import cost_to_beat, publish
+from odt_cli.kernels.levels import Level, descend, floor_of, key_of
+from odt_cli.kernels.machine.compiling import entry, inline, kernel, step
+from odt_cli.kernels.node import (
+    ABORTED,
+    PRIVATE,
+    learn,
+    least_bound,
+    must_stop,
+    next_candidate,
+    open_candidates,
+    share_settled,
+    solve_shallow,
+    split_for_proof,
+)
+
+_SHALLOWER_EFFORT = 0.05  # about what one level less costs
+
+
+@entry
+def prove_root(root: Level, leaves: int) -> bool:
+    """Publish every better tree. True if this thread's part of the proof is complete."""
+    root.bound, root.search.progress = 0, 0.0
+    cost = prove(root, root.search.depth, leaves, 0, cost_to_beat(root.search.incumbent))
+    if cost != ABORTED and root.tree[0]:
+        _found(root, cost)
+    return cost != ABORTED
+
+
+@kernel
+def prove(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
+    """The optimum, with its tree in `level.tree`; or no tree and a lower bound of at least `upper`; or `ABORTED`.
+
+    `lower` is a lower bound that the caller knows.
+    """
+    search, rules = level.search, level.node.rules
+    depth = min(depth, leaves - 1)
+    leaves = min(leaves, 1 << depth)
+    lower = max(lower, floor_of(level) + rules.split_cost)
+    upper = min(upper, level.leaf_loss + 1)
+    if depth == 0 or level.leaf_loss <= lower:
+        set_leaf(level.tree)
+        return level.leaf_loss
+    key = key_of(level, depth, leaves)
+    known = recall(search.cache, key, level.tree)
+    if level.tree[0]:
+        return known
+    lower = max(lower, known)
+    if lower >= upper:
+        return lower
+    if must_stop(rules):
+        return ABORTED
+    if not level.is_built:
+        split_for_proof(level.parent.node, level.column, level.side, depth)
+        level.is_built = True
+    if depth <= 2:
+        cost = solve_shallow(level.node, leaves, lower, upper, level.tree)
+    else:
+        cost = _branch_and_bound(level, depth, leaves, lower, upper)
+    if cost != ABORTED and not _is_whole(level, depth):
+        remember(search.cache, key, depth, cost, level.tree)
+    return cost
+
+
+@inline
+def _is_whole(level: Level, depth: int) -> bool:
+    """The whole problem is shared out among threads, so no one of them knows enough to cache it."""
+    return level.is_root and depth == level.search.depth
+
+
+@step
+def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
+    search, node = level.search, level.node
+    is_whole, price, most_a_side = _is_whole(level, depth), node.rules.split_cost, 1 << (depth - 1)
+    # A shallower tree is a start, wins ties, and bounds the larger side of every lopsided test.
+    best = prove(level, (depth - 1) * node.rules.shallower_first, leaves, lower, upper + search.slack)
+    if best == ABORTED:
+        search.progress *= _SHALLOWER_EFFORT
+        return ABORTED
+    if level.tree[0]:
+        _found(level, best)
+    shallower, least, cutoff = best * node.rules.shallower_first, best, upper
+    fewest_left = max(1, leaves - most_a_side)
+    for left in range(fewest_left, min(leaves - 1, most_a_side) + 1):
+        if best <= lower:
+            break
+        open_candidates(node, shallower, left - fewest_left if is_whole and search.is_threaded else PRIVATE)
+        while min(best, cutoff) > lower and next_candidate(node, min(best, cutoff) - price, level.choice):
+            cost = _try_choice(level, depth, left, leaves - left, min(best, cutoff))
+            if cost == ABORTED:
+                if is_whole and leaves == 2 * most_a_side:
+                    level.bound = min(least, least_bound(node) + price)
+                return ABORTED
+            if cost < min(best, cutoff):
+                best = cost
+                _found(level, best)
+            if is_whole:
+                cutoff = cost_to_beat(search.incumbent)
+        least = min(least, least_bound(node) + price)
+    if best < cutoff or (level.tree[0] and best <= least):
+        return best
+    level.tree[0] = 0
+    return max(cutoff, least)
+
+
+@step
+def _try_choice(level: Level, depth: int, left_leaves: int, right_leaves: int, to_beat: int) -> int:
+    """Solve both sides of the choice, the worse first, and put them into `level.tree` if they cost less."""
+    search, node, child, choice = level.search, level.node, level.child, level.choice
+    cut = to_beat - node.rules.split_cost
+    first = int(choice.leaf_loss[1] > choice.leaf_loss[0])
+    for turn in range(2):
+        side = first ^ turn
+        descend(level, choice.column, side, choice.leaf_loss[side])
+        # Slack buys a stronger bound than this test needs, which rules out similar tests.
+        allowed = cut - choice.bound[1 - side] + search.slack
+        cost = prove(child, depth - 1, right_leaves if side else left_leaves, choice.bound[side], allowed)
+        if cost == ABORTED:
+            search.progress = share_settled(node, (turn + search.progress) / 2)
+            return ABORTED
+        learn(node, choice, side, cost)
+        if choice.bound[0] + choice.bound[1] >= cut:
+            return to_beat
+        if turn == 0:
+            copy_branch(level.first_tree, child.tree)
+    left, right = (child.tree, level.first_tree) if first else (level.first_tree, child.tree)
+    join(level.tree, choice.test, left, right)
+    return choice.bound[0] + choice.bound[1] + node.rules.split_cost
+
+
+@inline
+def _found(level: Level, cost: int) -> None:
+    incumbent = level.search.incumbent
+    if level.is_root and cost < cost_to_beat(incumbent):
+        copy_branch(incumbent.branch, level.tree)
+        publish(incumbent, cost)

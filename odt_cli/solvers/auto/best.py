@@ -1,0 +1,61 @@
+"""The best tree so far, as the kernels and the watch both see it."""
+
+import threading
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from odt_cli.kernels.incumbent import NO_COST
+from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.finishing import simplified, trimmed
+from odt_cli.solvers.space import Space
+from odt_cli.solvers.watch import Watch
+from odt_cli.tree.flat import Tree
+
+
+class Best:
+    def __init__(self, costs: Costs, max_leaves: int | None, watch: Watch | None) -> None:
+        self.costs, self.max_leaves = costs, max_leaves
+        self.cost = np.array([NO_COST])  # kernels read it
+        self.tree = Tree.leaf()  # as of the last `settle`
+        self._watch = watch
+        self._lock = threading.Lock()
+        self._unsettled: Callable[[], tuple[Tree, int]] | None = None
+
+    def offer_tokens(self, space: Space, cost: int, tokens: np.ndarray) -> None:
+        """Called from running kernels, so the tree is only built later."""
+        build = cache(lambda: simplified(space.tree(tokens), self.costs, self.max_leaves))
+        with self._lock:
+            if cost < self.cost[0]:
+                self._unsettled = build
+                self._hold(cost, lambda: build()[0])
+
+    def offer_grown(self, space: Space, loss: int, tokens: np.ndarray) -> None:
+        """A greedy tree, which may be over the limit on leaves or have leaves that are not worth their cost."""
+        if self.max_leaves is None and not self.costs.split:
+            self.offer_tokens(space, loss, tokens)
+        else:
+            self.offer(space.tree(tokens))
+
+    def offer(self, tree: Tree) -> None:
+        """Any tree within the depth and the minimum support. Of equal trees the smaller is kept."""
+        self.settle()
+        tree, cost = trimmed(tree, self.costs, self.max_leaves)
+        if (cost, tree.n_leaves) < (self.cost[0], self.tree.n_leaves):
+            self._keep(*simplified(tree, self.costs, self.max_leaves))
+
+    def settle(self) -> None:
+        """Build the last tree that a kernel published. No kernel may be running."""
+        if self._unsettled:
+            self._keep(*self._unsettled())
+            self._unsettled = None
+
+    def _keep(self, tree: Tree, cost: int) -> None:
+        self.tree = tree
+        self._hold(cost, lambda: tree)
+
+    def _hold(self, cost: int, build: Callable[[], Tree]) -> None:
+        self.cost[0] = cost
+        if self._watch:
+            self._watch.offer(self.costs.objective(cost), build)
