@@ -1,6 +1,7 @@
 """Read a grid from its TOML file."""
 
 import difflib
+import json
 import pkgutil
 import tomllib
 from collections.abc import Collection
@@ -21,7 +22,12 @@ _OPTIONS = [field.name for field in fields(Options)]
 _DATA_KEYS = {"suite": str, "datasets": list, "widest": int}
 _GRID_KEYS = {**_DATA_KEYS, "options": dict, "algorithms": dict}
 _TOP_KEYS = {"title": str, "report": str, **_GRID_KEYS, "quick": dict}
+_TAKEN = {"dataset", "features", "rows", "time_limit", "optimum", "best", *_OPTIONS}
 _KINDS = {str: "text in quotes", list: "a list", int: "a whole number", dict: "a table"}
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in CONFIGS.glob("*.toml"))
 
 
 def shipped_grid(name: str, quick: bool = False) -> Grid:
@@ -31,7 +37,7 @@ def shipped_grid(name: str, quick: bool = False) -> Grid:
 def read_grid(path: Path, quick: bool = False) -> Grid:
     """The file's grid, or with `quick` the smaller one of its [quick] table. Both are checked."""
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        document = tomllib.loads(_text(path.read_bytes()))
         _check_keys(document, _TOP_KEYS, "")
         _check_keys(document.get("quick", {}), _GRID_KEYS, "quick.")
         full, small = _grid(document, path), _grid(_quickened(document), path)
@@ -42,6 +48,11 @@ def read_grid(path: Path, quick: bool = False) -> Grid:
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from error
     return small if quick else full
+
+
+def _text(content: bytes) -> str:
+    """TOML is UTF-8, but Windows tools add a byte-order mark or write UTF-16."""
+    return content.decode(json.detect_encoding(content))
 
 
 def _quickened(document: dict[str, Any]) -> dict[str, Any]:
@@ -97,11 +108,14 @@ def _check_algorithms(grid: Grid) -> None:
         for name in algorithm.options:
             if isinstance(grid.options.get(name), list):
                 raise InputError(f"algorithms.{algorithm.key}.{name} would hide the list options.{name}")
-    grid.runs([""])  # `Options` checks every combination
+    owners: dict[str, str] = {}
+    for run in grid.runs([""]):  # `Options` checks every combination
+        if run.column in _TAKEN or owners.setdefault(run.column, run.algorithm) != run.algorithm:
+            raise InputError(f"algorithms.{run.algorithm}: the tables use that name for another column")
 
 
 def _options(table: dict[str, Any], prefix: str) -> dict[str, Any]:
-    options = {}
+    options: dict[str, Any] = {}
     for key, value in table.items():
         name = key.replace("-", "_")  # as on the command line
         _check_name(name, _OPTIONS, "key", prefix)
@@ -119,9 +133,9 @@ def _options(table: dict[str, Any], prefix: str) -> dict[str, Any]:
 
 def _bytes(size: Any) -> Any:
     try:
-        return humanfriendly.parse_size(size) if isinstance(size, str) else size
-    except humanfriendly.InvalidSize as error:
-        raise InputError(f'memory must be a size such as "500MB", not {size!r}') from error
+        return humanfriendly.parse_size(size, binary=True) if isinstance(size, str) else size
+    except (humanfriendly.InvalidSize, OverflowError) as error:
+        raise InputError(f'memory must be a size such as "500M", not {size!r}') from error
 
 
 def _source(entry: Any, folder: Path) -> Source:

@@ -32,7 +32,7 @@ class Run:
 
     @property
     def column(self) -> str:
-        return "_".join([self.algorithm, *(f"{name}_{value}" for name, value in self.variant)])
+        return suffixed(self.algorithm, self.variant)
 
     @property
     def limits(self) -> list[float]:
@@ -41,7 +41,7 @@ class Run:
         return [*sorted(early), self.options.timeout]
 
     def __str__(self) -> str:
-        return " ".join([self.dataset, self.algorithm, *(f"{k}={v}" for k, v in self.setting + self.variant)])
+        return ", ".join([self.dataset, self.algorithm, *spelt(self.setting + self.variant)])
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,15 @@ class Grid:
         )
         return replace(self, options=self.options | given, algorithms=algorithms)
 
+    def with_own(self, key: str, **options: Any) -> Self:
+        """The grid with these options for one algorithm. None leaves an option as it is."""
+        given = {name: value for name, value in options.items() if value is not None}
+        algorithms = tuple(
+            replace(each, options=each.options | given) if each.key == key else each
+            for each in self.algorithms
+        )
+        return replace(self, algorithms=algorithms)
+
     def runs(self, datasets: Sequence[str]) -> list[Run]:
         """In the order of the tables: by dataset, then setting, then algorithm."""
         runs = (
@@ -86,7 +95,7 @@ class Grid:
 
     def label(self, run: Run) -> str:
         label = next(each.label for each in self.algorithms if each.key == run.algorithm)
-        return ", ".join([label, *(f"{name} {value}" for name, value in run.variant)])
+        return ", ".join([label, *spelt(run.variant)])
 
     def _runs_of(self, dataset: str, setting: Choice, algorithm: Algorithm) -> Iterator[Run]:
         leaders: list[Run | None] = [None]
@@ -99,6 +108,15 @@ class Grid:
                 raise InputError("budget_from needs dl85 or lds on both sides: only they count calls")
             inherited = leader.variant if leader else ()
             yield Run(dataset, algorithm.key, setting, inherited + variant, options, leader)
+
+
+def spelt(choice: Choice) -> list[str]:
+    return [f"{name.replace('_', ' ')} {value}" for name, value in choice]
+
+
+def suffixed(stem: str, choice: Choice) -> str:
+    """A name for a file or a CSV column, such as `profile_depth3`."""
+    return "_".join([stem, *(f"{name}{'_' * isinstance(value, str)}{value}" for name, value in choice)])
 
 
 def _choices(options: dict[str, Any]) -> list[Choice]:

@@ -16,15 +16,16 @@ from odt_cli.experiments.executor import Outcome, failed
 INTERRUPT = None  # sent in place of a task
 
 
-class _Outbox:
+class _Outbox(QueueHandler):
     """The way to the parent, for outcomes and for notices from any thread."""
 
     def __init__(self, pipe: Connection) -> None:
+        super().__init__(SimpleQueue())
         self._pipe = pipe
-        self._lock = threading.Lock()
+        self._sending = threading.Lock()
 
-    def put_nowait(self, message: Any) -> None:
-        with self._lock:
+    def enqueue(self, message: Any) -> None:
+        with self._sending:
             self._pipe.send(message)
 
 
@@ -46,10 +47,10 @@ def serve(pipe: Connection) -> None:
     inbox: SimpleQueue[bytes] = SimpleQueue()
     outbox, ctrl_c = _Outbox(pipe), _CtrlC()
     signal.signal(signal.SIGINT, ctrl_c)
-    logging.getLogger("odt_cli").addHandler(QueueHandler(outbox))
+    logging.getLogger("odt_cli").addHandler(outbox)
     threading.Thread(target=_listen, args=(pipe, inbox, ctrl_c), daemon=True).start()
     while True:
-        outbox.put_nowait(_attempt(inbox.get(), ctrl_c))
+        outbox.enqueue(_attempt(inbox.get(), ctrl_c))
 
 
 def _listen(pipe: Connection, inbox: SimpleQueue[bytes], ctrl_c: _CtrlC) -> None:

@@ -72,7 +72,9 @@ def measurements(problem: Problem, options: Options, result: Result) -> Record:
 
 def error_at(record: Record, limit: float) -> int:
     """What a stop at `limit` returned: a checkpoint, or the run's own time limit."""
-    return dict(record.get("checkpoints", [])).get(limit, record["error"])
+    return next(
+        (error for moment, error in record.get("checkpoints", []) if moment == limit), record["error"]
+    )
 
 
 def encoded(record: Record) -> str:

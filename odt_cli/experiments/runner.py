@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
+from functools import cache
 
 from odt_cli.datasets.named import checksum
 from odt_cli.datasets.problem import Problem
@@ -12,21 +13,27 @@ from odt_cli.experiments.grid import Grid, Run
 from odt_cli.experiments.measure import Task, measure
 from odt_cli.experiments.progress import Progress
 from odt_cli.experiments.record import Record, identity
+from odt_cli.experiments.sources import Source
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import Study, widest
 from odt_cli.solvers.version import solver_version
 
 
-def load_problems(grid: Grid) -> dict[str, Problem]:
-    """All of them before the first run, so that a bad file stops the command at once."""
+def load_problems(grids: list[Grid]) -> list[dict[str, Problem]]:
+    """Each grid's datasets by name. All are read before the first run, so a bad file stops it at once."""
+    load = cache(Source.load)
+    return [_chosen(grid, {source: load(source) for source in grid.sources()}) for grid in grids]
+
+
+def _chosen(grid: Grid, loaded: dict[Source, Problem]) -> dict[str, Problem]:
     problems = {}
-    for source in grid.sources():
+    for source, problem in loaded.items():
         if source.name in problems:
             raise InputError(
                 f"two datasets are called {source.name}; rename a file, "
                 'or in a config write { file = "...", name = "..." }'
             )
-        problems[source.name] = source.load()
+        problems[source.name] = problem
     features = {name: problem.n_features for name, problem in problems.items()}
     return {name: problems[name] for name in widest(features, grid.widest)}
 
@@ -62,7 +69,9 @@ class _Runner:
 
     def _identity(self, run: Run) -> Record | None:
         options = self.study.options(run)
-        return options and identity(run.dataset, options, self.checksums[run.dataset], solver_version())
+        if options is None:
+            return None
+        return identity(run.dataset, options, self.checksums[run.dataset], solver_version())
 
     def _reuse(self, run: Run) -> bool:
         if (wanted := self._identity(run)) and (record := self.store.find(wanted)):

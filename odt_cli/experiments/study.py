@@ -26,6 +26,14 @@ class Study:
         """The label of each `Run.column`, in the config's order."""
         return {run.column: self.grid.label(run) for run in self.runs}
 
+    def settings(self) -> dict[str, str]:
+        """A heading for each shared option that has several values."""
+        return {name: name.replace("_", " ").capitalize() for name, _ in self.runs[0].setting}
+
+    def cases(self) -> list[list[Run]]:
+        """The runs that compete: one list for each dataset and setting."""
+        return list(self.grouped(lambda run: (run.dataset, run.setting)).values())
+
     def grouped(self, key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
         groups: dict[Key, list[Run]] = {}
         for run in self.runs:

@@ -43,5 +43,14 @@ def ranked(
     }
 
 
+def shown(value: Any) -> str:
+    """Whole numbers in full, others to three significant digits."""
+    if value is None:
+        return "-"
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if value.is_integer() or abs(value) >= 100 else f"{float(f'{value:.3g}'):g}"
+
+
 def _cell(value: Any) -> Cell:
     return value if isinstance(value, Cell) else Cell(value)

@@ -7,17 +7,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-from odt_cli.experiments.table import Cell, Table
+from odt_cli.experiments.table import Cell, Table, shown
 from odt_cli.tree.escaping import csv_cell, latex_text, markdown_text, one_line
-
-
-def shown(value: Any) -> str:
-    """Whole numbers in full, others to three significant digits."""
-    if value is None:
-        return "-"
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:.0f}" if value.is_integer() or abs(value) >= 100 else f"{float(f'{value:.3g}'):g}"
 
 
 def as_terminal(table: Table) -> str:

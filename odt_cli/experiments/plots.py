@@ -1,0 +1,48 @@
+"""Curves that differ in dashes and markers as well as colour, so that they can be told apart in grey."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from odt_cli.tree.escaping import plot_text
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#b58900", "#666666")
+_DASHES = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), "-", (0, (3, 1)))
+_MARKERS = "os^Dx*vP"
+
+
+def style(position: int) -> dict[str, Any]:
+    return {
+        "color": _COLOURS[position % len(_COLOURS)],
+        "linestyle": _DASHES[position % len(_DASHES)],
+        "marker": _MARKERS[position % len(_MARKERS)],
+        "markersize": 6,
+        "markerfacecolor": "white",
+        "linewidth": 1.5,
+    }
+
+
+def draw_steps(ax: Axes, points: Sequence[Sequence[float]], span: tuple[float, float], position: int) -> None:
+    """A step function on a logarithmic axis, held to the end of `span`."""
+    start, end = span
+    xs, ys = [*(max(x, start) for x, _ in points), end], [*(y for _, y in points), points[-1][1]]
+    ax.step(xs, ys, where="post", **style(position) | {"marker": None})
+    # Each curve has its markers at other places, so that curves that coincide all show.
+    shift = (0.1 + position * 0.382) % 1
+    places = [x for step in range(4) if (x := start * (end / start) ** ((step + shift) / 4)) >= xs[0]]
+    heights = [ys[sum(x <= place for x in xs) - 1] for place in places]
+    ax.plot(places, heights, **style(position))[0].set_linestyle("none")
+
+
+def add_legend(figure: Figure, labels: Iterable[tuple[int, str]], columns: int = 3) -> None:
+    """`labels` pairs each curve's position with its text."""
+    handles = [Line2D([], [], label=plot_text(label), **style(position)) for position, label in labels]
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, handlelength=4)
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#e4e4e4", linewidth=0.6)

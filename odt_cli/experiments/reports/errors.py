@@ -1,0 +1,62 @@
+"""The default report: each algorithm's error at each time limit, and how long it took."""
+
+from collections.abc import Callable
+from typing import Any
+
+from odt_cli.experiments.grid import Run
+from odt_cli.experiments.record import Record, error_at
+from odt_cli.experiments.report import Report
+from odt_cli.experiments.study import Study
+from odt_cli.experiments.table import Table, ranked
+from odt_cli.solvers.options import Options
+
+Published = Callable[[Record, Options, float], int | None]
+
+
+def report(study: Study) -> Report:
+    return Report([error_table(study), _endings(study)])
+
+
+def error_table(study: Study, published: Published = lambda *_: None) -> Table:
+    settings = study.settings()
+    if not any(run.options.checkpoints for run in study.runs):
+        settings.pop("timeout", None)  # it would repeat the limit
+    leading = {
+        "dataset": "Dataset",
+        "features": "Features",
+        "rows": "Rows",
+        **settings,
+        "time_limit": "Limit (s)",
+    }
+    rows = [
+        _row(study, runs, limit, published)
+        for runs in study.cases()
+        for limit in sorted({limit for run in runs for limit in run.limits})
+    ]
+    return Table(study.grid.name, study.grid.title, leading | study.columns(), rows)
+
+
+def _row(study: Study, runs: list[Run], limit: float, published: Published) -> dict[str, Any]:
+    row: dict[str, Any] = {"dataset": runs[0].dataset, **dict(runs[0].setting), "time_limit": limit}
+    errors, papers = {}, {}
+    for run in runs:
+        if record := study.records.get(run):
+            row |= {"features": record["features"], "rows": record["rows"]}
+            if limit in run.limits or (record["status"] != "timeout" and record["seconds"] <= limit):
+                errors[run.column] = error_at(record, limit)
+                if (figure := published(record, run.options, limit)) is not None:
+                    papers[run.column] = figure
+    return row | ranked(errors, papers)
+
+
+def _endings(study: Study) -> Table:
+    rows = [
+        {"dataset": runs[0].dataset, **dict(runs[0].setting)}
+        | {
+            column: f"{record['seconds']:.3f} {record['status']}"
+            for column, record in study.found(runs).items()
+        }
+        for runs in study.cases()
+    ]
+    columns = {"dataset": "Dataset"} | study.settings() | study.columns()
+    return Table(f"{study.grid.name}_seconds", "Seconds, and how each run ended", columns, rows)

@@ -1,0 +1,173 @@
+"""Figure 3 and the paper's Q3: performance profiles of the time to a proof."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
+
+from odt_cli.experiments import plots, profiles
+from odt_cli.experiments.grid import Choice, Run, spelt, suffixed
+from odt_cli.experiments.report import Report
+from odt_cli.experiments.study import Study
+from odt_cli.experiments.table import Table, ranked, shown
+from odt_cli.tree.escaping import plot_text
+
+_FACTOR = 2.5  # the one that the paper discusses
+_PAPERS = {"dl85", "dl85_none", "lds_inc", "lds_exp"}
+
+
+@dataclass(frozen=True)
+class _Profile:
+    setting: Choice
+    is_extra: bool  # the second profile of a setting, which has auto in it
+    ratios: dict[str, list[float]]
+
+    @property
+    def title(self) -> str:
+        return (
+            ", ".join([*spelt(self.setting), *["with auto"] * self.is_extra]).capitalize() or "All datasets"
+        )
+
+    def count(self, column: str, factor: float = math.inf) -> int:
+        return round(profiles.share_within(self.ratios[column], factor) * len(self.ratios[column]))
+
+    def mean_ratios(self) -> dict[str, float]:
+        """Geometric means over the datasets that every algorithm proved. Empty if there are none."""
+        common = [row for row in zip(*self.ratios.values(), strict=True) if math.isfinite(max(row))]
+        return dict(zip(self.ratios, map(geometric_mean, zip(*common, strict=True)), strict=False))
+
+    def ranking(self) -> list[str]:
+        """By proofs, then by speed."""
+        means = self.mean_ratios()
+        return sorted(self.ratios, key=lambda column: (-self.count(column), means.get(column, 0.0)))
+
+
+def report(study: Study) -> Report:
+    found = list(_profiles(study))
+    figures = {
+        suffixed(study.grid.name, profile.setting) + "_auto" * profile.is_extra: _figure(study, profile)
+        for profile in found
+    }
+    findings = [*_contradictions(study), *(line for profile in found for line in _findings(study, profile))]
+    return Report([_time_table(study), _summary(study, found)], figures, findings)
+
+
+def _times(study: Study, runs: list[Run]) -> dict[str, float]:
+    return {
+        name: record["seconds"] for name, record in study.found(runs).items() if record["status"] == "optimal"
+    }
+
+
+def _profiles(study: Study) -> Iterator[_Profile]:
+    """auto would be the fastest nearly everywhere and change every ratio, so it gets a profile of its own."""
+    everyone = list(study.columns())
+    others = list({run.column: None for run in study.runs if run.options.algo != "auto"})
+    for setting in study.grouped(lambda run: run.setting):
+        problems = [_times(study, runs) for runs in study.cases() if runs[0].setting == setting]
+        twice = 1 < len(others) < len(everyone)
+        yield _Profile(setting, False, profiles.ratios(problems, others if twice else everyone))
+        if twice:
+            yield _Profile(setting, True, profiles.ratios(problems, everyone))
+
+
+def _optima(study: Study, runs: list[Run]) -> set[float]:
+    return {record["objective"] for record in study.found(runs).values() if record["status"] == "optimal"}
+
+
+def _contradictions(study: Study) -> Iterator[str]:
+    for runs in study.cases():
+        if len(optima := _optima(study, runs)) > 1:
+            where = ", ".join([runs[0].dataset, *spelt(runs[0].setting)])
+            yield f"Warning: on {where} the algorithms prove different optima, {sorted(optima)}."
+
+
+def _time_table(study: Study) -> Table:
+    rows = [
+        {
+            "dataset": runs[0].dataset,
+            **dict(runs[0].setting),
+            "optimum": min(_optima(study, runs), default=None),
+        }
+        | ranked(_times(study, runs))
+        for runs in study.cases()
+    ]
+    columns = {"dataset": "Dataset"} | study.settings() | study.columns() | {"optimum": "Optimum"}
+    limits = " or ".join(map(shown, sorted({run.options.timeout for run in study.runs})))
+    return Table(study.grid.name, study.grid.title, columns, rows, [f"A dash: no proof within {limits} s."])
+
+
+def _summary(study: Study, found: list[_Profile]) -> Table:
+    labels = study.columns()
+    rows: list[dict[str, Any]] = [
+        {
+            "profile": profile.title,
+            "algorithm": labels[column],
+            "proved": profile.count(column),
+            "fastest": profile.count(column, 1),
+            "within_factor": profile.count(column, _FACTOR),
+            "mean_ratio": profile.mean_ratios().get(column),
+        }
+        for profile in found
+        for column in profile.ratios
+    ]
+    headings = ("Profile", "Algorithm", "Proved", "Fastest", f"Within {_FACTOR} times", "Mean ratio")
+    note = "The mean ratio to the fastest is geometric, over the datasets that all algorithms proved."
+    return Table(
+        f"{study.grid.name}_summary",
+        "Datasets proved",
+        dict(zip(rows[0], headings, strict=True)),
+        rows,
+        [note],
+    )
+
+
+def _findings(study: Study, profile: _Profile) -> Iterator[str]:
+    labels, ranking = study.columns(), profile.ranking()
+    places = (
+        f"{labels[name]} proves {profile.count(name)} (fastest on {profile.count(name, 1)})"
+        for name in ranking
+    )
+    yield f"{profile.title}, of {len(profile.ratios[ranking[0]])} datasets: {'; '.join(places)}."
+    if set(ranking) == _PAPERS and profile.mean_ratios():
+        near, most = profile.count("lds_exp", _FACTOR), profile.count(ranking[0])
+        yield (
+            f"{profile.title}, ranked by proofs and then by mean ratio: first is {labels[ranking[0]]} "
+            f"({_verdict(ranking[0] == 'dl85_none', labels['dl85_none'])}) and last is {labels[ranking[-1]]} "
+            f"({_verdict(ranking[-1] == 'lds_inc', labels['lds_inc'])}). Within {_FACTOR} times the fastest, "
+            f"{labels['lds_exp']} proves {near}, where the first proves {most} in all "
+            f"({_verdict(near >= most, 'as many')})."
+        )
+
+
+def _verdict(agrees: bool, papers: str) -> str:
+    return "as in the paper" if agrees else f"paper: {papers}"
+
+
+def _figure(study: Study, profile: _Profile) -> Figure:
+    figure = Figure(figsize=(7, 4.6), layout="constrained")
+    ax = figure.subplots()
+    curves = {column: profiles.steps(ratios) for column, ratios in profile.ratios.items()}
+    end = max(2.0, *(curve[-1][0] for curve in curves.values())) ** 1.08
+    drawn = [
+        (position, column, label)
+        for position, (column, label) in enumerate(study.columns().items())
+        if column in curves
+    ]
+    for position, column, _ in drawn:
+        plots.draw_steps(ax, curves[column], (1, end), position)
+    ax.set(xscale="log", xlim=(end**-0.01, end), ylim=(-0.02, 1.03))
+    ax.set(title=plot_text(profile.title), xlabel="Time to a proof, as a multiple of the fastest")
+    ax.set_ylabel(f"Share of the {len(profile.ratios[drawn[0][1]])} datasets")
+    ax.xaxis.set_major_locator(
+        LogLocator(subs=(1,) if end > 300 else (1, 2, 5) if end > 12 else (1, 1.5, 2, 3, 5, 7))
+    )
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    plots.tidy(ax)
+    plots.add_legend(figure, [(position, label) for position, _, label in drawn])
+    return figure
