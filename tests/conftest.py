@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -37,3 +38,11 @@ def _empty_data_folder(tmp_path_factory):
 def odt():
     """`odt("run", path)` runs the command in this process."""
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def hard_file(tmp_path_factory):
+    """Random 0/1 data, on which no deep search ends by itself."""
+    path = tmp_path_factory.mktemp("hard") / "hard.txt"
+    np.savetxt(path, np.random.default_rng(0).integers(0, 2, (3000, 61)), fmt="%d")
+    return path

@@ -52,6 +52,9 @@ class _Odt(click.Group):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run as a whole process; tests and other programs call `main.main`."""
+        if sys.stdout is None or sys.stderr is None:  # closed by the shell, as with `>&-`
+            nowhere = open(os.devnull, "w")  # noqa: SIM115
+            sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a label must not cost a finished search
         try:

@@ -16,7 +16,7 @@ def data() -> None:
     """
 
 
-@data.command("list")
+@data.command("list", short_help="Show every known name.")
 def list_datasets() -> None:
     """Show every known name, its shape, and whether it is on this machine."""
     from tabulate import tabulate
@@ -31,10 +31,11 @@ def list_datasets() -> None:
         problem, suite = builtin.build(name), "builtin" if name in builtin.SUITE else ""
         rows.append((name, suite, problem.n_rows, problem.n_features, problem.n_classes, "built in"))
     print(tabulate(rows, headers=("name", "suite", "rows", "features", "classes", "state")))
-    print(f"\ncp4im: {registry.credit()}.\nFolder: {registry.folder()}")
+    print("\nGenerated at any size: blobs-ROWS, plane-ROWS, planted-ROWS and slope-ROWS, such as blobs-1000.")
+    print(f"cp4im: {registry.credit()}.\nFolder: {registry.folder()}")
 
 
-@data.command()
+@data.command(short_help="Download or copy the paper's datasets.")
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option(
     "--from",

@@ -24,8 +24,10 @@ class Glance(NamedTuple):
         return cls(watch.elapsed(), watch.timeout, watch.objective, watch.lower_bound, watch.is_paused)
 
     def __str__(self) -> str:
+        if self.paused:
+            return "preparing"
         if math.isinf(self.best):
-            return "preparing" if self.paused else f"{self.seconds:.1f} s, no tree yet"
+            return f"{self.seconds:.1f} s, no tree yet"
         return f"{self.seconds:.1f} s, best error {self.best:.8g}, lower bound {self.lower_bound:.8g}"
 
 

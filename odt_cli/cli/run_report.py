@@ -36,7 +36,7 @@ class Table:
 
     def __init__(self, problems: dict[str, Problem], options: Options, every_tree: bool) -> None:
         self._options, self._every_tree = options, every_tree
-        self._trees: list[str] = []
+        self._footnotes: list[str] = []
         self._started = False
         short = len({problem.name for problem in problems.values()}) == len(problems)
         self._names = {name: one_line(problem.name if short else name) for name, problem in problems.items()}
@@ -79,13 +79,16 @@ class Table:
                 **{_at(moment): error for moment, error in result.checkpoints},
             }
         )
+        if tried := result.details.get("thresholds"):
+            algo = self._options.algo
+            self._footnotes.append(f"{self._names[name]}: {algo} tries {tried}; auto tries every threshold")
         if self._every_tree or result.status == "interrupted":
             title = f"{self._names[name]}:\n" if len(self._names) > 1 else ""
-            self._trees.append(title + as_text(outline_of(result.tree, problem)))
+            self._footnotes.append(title + as_text(outline_of(result.tree, problem)))
 
     def finish(self) -> None:
-        for tree in self._trees:
-            print(f"\n{tree}")
+        for footnote in self._footnotes:
+            print(f"\n{footnote}")
 
     def _print(self, cells: dict[str, Any]) -> None:
         row = (
