@@ -13,7 +13,8 @@ PIP := -m pip install --quiet --disable-pip-version-check
 .PHONY: run test lint reproduce quick bench install data
 
 run: data
-	@echo "Each dataset takes up to $(TIMEOUT) s and about half end at once. For a quick look: make run TIMEOUT=2"
+	@echo "About half of the datasets take their full $(TIMEOUT) s: at 60 s, allow 6 minutes on two cores."
+	@echo "For a quick look: make run TIMEOUT=2"
 	$(BIN)/odt run --algo lds --schedule exp --depth 9 --timeout $(TIMEOUT) --jobs $(JOBS)
 
 test: .venv/.test
