@@ -30,7 +30,7 @@ class ClusterExecutor:
     def __init__(self, address: str) -> None:
         self._address = address
         try:
-            self._client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+            self._client = distributed.Client(address, timeout=_PATIENCE)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
         self._count_slots()

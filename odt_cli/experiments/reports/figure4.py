@@ -18,6 +18,7 @@ from odt_cli.tree.outline import Outline, counted
 
 # In inches.
 _HEADING = 0.5
+_GUTTER = 0.5
 _NARROWEST = 4.2
 
 
@@ -64,7 +65,7 @@ def _figure(dataset: str, rows: list[Pair]) -> Figure:
     """Every tree at its natural size, so that all have letters of one height."""
     panels = [list(_panels(pair)) for pair in rows]
     sizes = np.array([[picture.natural_size(outline) for _, outline in row] for row in panels])
-    widths = np.maximum(sizes[:, :, 0].max(axis=0), _NARROWEST)
+    widths = np.maximum(sizes[:, :, 0].max(axis=0) + _GUTTER, _NARROWEST)
     heights = sizes[:, :, 1].max(axis=1) + _HEADING
     width, height = widths.sum(), heights.sum() + _HEADING
     figure = Figure(figsize=(width, height))
