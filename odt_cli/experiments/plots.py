@@ -1,6 +1,7 @@
 """Curves that differ in dashes and markers as well as colour, so that they can be told apart in grey."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -10,8 +11,16 @@ from matplotlib.lines import Line2D
 from odt_cli.tree.escaping import plot_text
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#b58900", "#666666")
-_DASHES = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), "-", (0, (3, 1)))
-_MARKERS = "os^Dx*vP"
+_DASHES = ("-", (0, (5, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), "-", (0, (3, 1)), (0, (8, 3)))
+_MARKERS = "os^DxvP*"
+_USUAL = ("dl85", "dl85_none", "lds_inc", "lds_exp", "auto", "cart", "c45")
+
+
+def positions(columns: Iterable[str]) -> dict[str, int]:
+    """A style for each column. The shipped configs' algorithms look the same in every plot."""
+    names = list(columns)
+    free = (position for position in count() if position >= len(_USUAL) or _USUAL[position] not in names)
+    return {name: _USUAL.index(name) if name in _USUAL else next(free) for name in names}
 
 
 def style(position: int) -> dict[str, Any]:
@@ -37,10 +46,12 @@ def draw_steps(ax: Axes, points: Sequence[Sequence[float]], span: tuple[float, f
     ax.plot(places, heights, **style(position))[0].set_linestyle("none")
 
 
-def add_legend(figure: Figure, labels: Iterable[tuple[int, str]], columns: int = 3) -> None:
-    """`labels` pairs each curve's position with its text."""
-    handles = [Line2D([], [], label=plot_text(label), **style(position)) for position, label in labels]
-    figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, handlelength=4)
+def add_legend(figure: Figure, labels: dict[str, str], across: int = 3) -> None:
+    styles = positions(labels)
+    handles = [
+        Line2D([], [], label=plot_text(label), **style(styles[name])) for name, label in labels.items()
+    ]
+    figure.legend(handles=handles, loc="outside lower center", ncols=across, frameon=False, handlelength=4)
 
 
 def tidy(ax: Axes) -> None:

@@ -18,7 +18,7 @@ from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked, shown
 from odt_cli.tree.escaping import plot_text
 
-_EARLIEST = 1e-4  # seconds at the left edge
+_EARLIEST = 5e-4  # seconds at the left edge
 _PANELS = 24  # on one page
 _NOTE = "The gap is 1 before the first tree, then 1 - best / error; best is the lowest error of any run."
 
@@ -85,7 +85,7 @@ def _time_axis(ax: Axes, horizon: float) -> tuple[float, float]:
     """The axis goes on past the limit, so that a tree handed over at the limit shows."""
     span = _EARLIEST, 2 * max(horizon, 10 * _EARLIEST)
     ax.set(xscale="log", xlim=span)
-    ax.xaxis.set_major_locator(LogLocator(numticks=4))
+    ax.xaxis.set_major_locator(LogLocator(numticks=7))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_locator(NullLocator())
     ax.axvspan(horizon, span[1], color="#eeeeee", linewidth=0)
@@ -100,7 +100,7 @@ def _panels(races: list[_Race], labels: dict[str, str]) -> Figure:
     for number, race in enumerate(races):
         ax = figure.add_subplot(down, across, number + 1)
         span = _time_axis(ax, race.horizon)
-        for position, column in enumerate(labels):
+        for column, position in plots.positions(labels).items():
             if column in race.records:
                 plots.draw_steps(ax, race.records[column]["trace"], span, position)
         # Early trees are far worse than any final one, and would flatten what matters.
@@ -111,7 +111,7 @@ def _panels(races: list[_Race], labels: dict[str, str]) -> Figure:
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         ax.set_title(plot_text(", ".join([race.run.dataset, *spelt(race.run.setting)])))
         ax.set(xlabel="Seconds" * (number + across >= len(races)), ylabel="Errors" * (number % across == 0))
-    plots.add_legend(figure, enumerate(labels.values()), 6 if across == 4 else 3)
+    plots.add_legend(figure, labels, 6 if across == 4 else 3)
     return figure
 
 
@@ -121,10 +121,10 @@ def _mean_gap(races: list[_Race], labels: dict[str, str]) -> Figure:
     horizon = max(race.horizon for race in races)
     span = _time_axis(ax, horizon)
     moments = np.geomspace(_EARLIEST, max(horizon, _EARLIEST), 200).tolist()
-    for position, column in enumerate(labels):
+    for column, position in plots.positions(labels).items():
         curve = [(moment, fmean(race.gap_at(column, moment) for race in races)) for moment in moments]
         plots.draw_steps(ax, curve, span, position)
     ax.xaxis.set_major_locator(LogLocator())
     ax.set(ylim=(-0.03, 1.03), xlabel="Seconds", ylabel="Mean gap to the best error found")
-    plots.add_legend(figure, enumerate(labels.values()))
+    plots.add_legend(figure, labels)
     return figure

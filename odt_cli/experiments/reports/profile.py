@@ -32,8 +32,12 @@ class _Profile:
             ", ".join([*spelt(self.setting), *["with auto"] * self.is_extra]).capitalize() or "All datasets"
         )
 
+    @property
+    def n_datasets(self) -> int:
+        return len(next(iter(self.ratios.values())))
+
     def count(self, column: str, factor: float = math.inf) -> int:
-        return round(profiles.share_within(self.ratios[column], factor) * len(self.ratios[column]))
+        return round(profiles.share_within(self.ratios[column], factor) * self.n_datasets)
 
     def mean_ratios(self) -> dict[str, float]:
         """Geometric means over the datasets that every algorithm proved. Empty if there are none."""
@@ -131,7 +135,7 @@ def _findings(study: Study, profile: _Profile) -> Iterator[str]:
         f"{labels[name]} proves {profile.count(name)} (fastest on {profile.count(name, 1)})"
         for name in ranking
     )
-    yield f"{profile.title}, of {len(profile.ratios[ranking[0]])} datasets: {'; '.join(places)}."
+    yield f"{profile.title}, of {profile.n_datasets} datasets: {'; '.join(places)}."
     if set(ranking) == _PAPERS and profile.mean_ratios():
         near, most = profile.count("lds_exp", _FACTOR), profile.count(ranking[0])
         yield (
@@ -152,16 +156,11 @@ def _figure(study: Study, profile: _Profile) -> Figure:
     ax = figure.subplots()
     curves = {column: profiles.steps(ratios) for column, ratios in profile.ratios.items()}
     end = max(2.0, *(curve[-1][0] for curve in curves.values())) ** 1.08
-    drawn = [
-        (position, column, label)
-        for position, (column, label) in enumerate(study.columns().items())
-        if column in curves
-    ]
-    for position, column, _ in drawn:
+    for column, position in plots.positions(curves).items():
         plots.draw_steps(ax, curves[column], (1, end), position)
     ax.set(xscale="log", xlim=(end**-0.01, end), ylim=(-0.02, 1.03))
     ax.set(title=plot_text(profile.title), xlabel="Time to a proof, as a multiple of the fastest")
-    ax.set_ylabel(f"Share of the {len(profile.ratios[drawn[0][1]])} datasets")
+    ax.set_ylabel(f"Share of the {profile.n_datasets} datasets")
     ax.xaxis.set_major_locator(
         LogLocator(subs=(1,) if end > 300 else (1, 2, 5) if end > 12 else (1, 1.5, 2, 3, 5, 7))
     )
@@ -169,5 +168,5 @@ def _figure(study: Study, profile: _Profile) -> Figure:
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     plots.tidy(ax)
-    plots.add_legend(figure, [(position, label) for position, _, label in drawn])
+    plots.add_legend(figure, {column: study.columns()[column] for column in curves})
     return figure
