@@ -17,7 +17,7 @@ CHOICES = {
     "heuristic": ("gain", "none"),
     "partition": ("tree", "linkage", "kmeans", "none"),
     "representatives": ("free", "fixed"),
-    "split_rule": ("leaf", "error"),
+    "split_rule": ("worst", "error", "leaf"),
 }
 
 # Options that only some algorithms take. Giving one to another algorithm is an error.

@@ -1,0 +1,80 @@
+"""From a tree that suits the representatives to one that suits the rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from odt_cli.datasets.problem import Problem
+from odt_cli.solvers.itoct.clusters import Clusters
+from odt_cli.tree.flat import LEAF, Tree
+from odt_cli.tree.pruning import pruned
+
+_PASSES = 2  # a moved threshold changes the best place for those above and below it
+
+
+def moved(problem: Problem, clusters: Clusters, tree: Tree) -> Tree:
+    """Each threshold at the best place for the rows that keeps the representatives on their routes.
+
+    The model charges no more for the result than for `tree`.
+    """
+    routes = clusters.routes(tree, tree.apply(problem.values))
+    # Only the tested features are carried down the tree.
+    used = np.unique(tree.feature[tree.splits()])
+    problem = replace(problem, values=problem.values[:, used])
+    low, high, features = clusters.low[:, used], clusters.high[:, used], tree.feature
+    narrow = np.where(features == LEAF, LEAF, np.searchsorted(used, features))
+    tree = replace(tree, feature=narrow, threshold=tree.threshold.copy())
+    for _ in range(_PASSES):
+        rows_at = {0: np.arange(problem.n_rows)}
+        for node in tree.splits():
+            rows, feature, right = rows_at.pop(node), tree.feature[node], tree.right[node]
+            least = low[routes[node + 1], feature].max(initial=-np.inf)
+            beyond = high[routes[right], feature].min(initial=np.inf)
+            tree.threshold[node] = _best_threshold(problem.take(rows), tree, node, least, beyond)
+            goes_left = problem.values[rows, feature] <= tree.threshold[node]
+            rows_at[node + 1], rows_at[right] = rows[goes_left], rows[~goes_left]
+    return replace(tree, feature=features)
+
+
+def _best_threshold(here: Problem, tree: Tree, node: int, least: float, beyond: float) -> float:
+    """The middle one of the best thresholds from `least` up to, but without, `beyond`."""
+    column = here.values[:, tree.feature[node]]
+    wrong_left, wrong_right = (
+        tree.subtree(child).predict(here.values) != here.labels for child in (node + 1, tree.right[node])
+    )
+    extra = (wrong_left.astype(float) - wrong_right) * (1 if here.weights is None else here.weights)
+    movable = (column > least) & (column < beyond)
+    thresholds, rank = np.unique(column[movable], return_inverse=True)
+    loss = np.append(0, np.cumsum(np.bincount(rank, extra[movable])))
+    best = np.flatnonzero(loss == loss.min())
+    return np.append(least, thresholds)[best[len(best) // 2]]
+
+
+def finished(problem: Problem, tree: Tree) -> Tree:
+    """For users: no idle test, thresholds halfway between rows, and labels by the rows' majority."""
+    features, thresholds = [], []
+    pending = [(0, np.arange(problem.n_rows))]
+    while pending:
+        node, rows = pending.pop()
+        if tree.feature[node] == LEAF:
+            features.append(LEAF)
+            thresholds.append(0.0)
+            continue
+        column = problem.values[rows, tree.feature[node]]
+        left = column <= tree.threshold[node]
+        pending += [
+            (child, rows[side]) for child, side in ((tree.right[node], ~left), (node + 1, left)) if side.any()
+        ]
+        if left.any() and not left.all():
+            below, above = column[left].max(), column[~left].min()
+            halfway = below / 2 + above / 2
+            features.append(tree.feature[node])
+            thresholds.append(halfway if below <= halfway < above else below)
+    bare = Tree.from_preorder(features, thresholds)
+    leaves = bare.apply(problem.values)
+    return pruned(bare, bare.class_totals(leaves, problem.labels, problem.n_classes, problem.weights))
+
+
+def true_loss(problem: Problem, tree: Tree) -> float:
+    wrong = tree.predict(problem.values) != problem.labels
+    return int(wrong.sum()) if problem.weights is None else float(problem.weights[wrong].sum())

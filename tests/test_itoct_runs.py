@@ -1,0 +1,144 @@
+"""ItOCT as users meet it: through `solve`, with its own process, and in a grid."""
+
+import _thread
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+from click.testing import CliRunner
+from exhaustive import optimum
+
+from odt_cli.cli import main
+from odt_cli.datasets.named import checksum, load
+from odt_cli.errors import InputError
+from odt_cli.experiments.config import shipped_grid
+from odt_cli.experiments.reports import itoct as reports
+from odt_cli.experiments.study import Study
+from odt_cli.solvers.options import Options
+from odt_cli.solvers.solve import solve
+
+
+def workers():
+    found = []
+    for child in psutil.Process().children():
+        try:
+            found += [child] * ("odt_cli.solvers.itoct.worker" in child.cmdline())
+        except psutil.NoSuchProcess:
+            continue
+    return found
+
+
+def once_improved(action):
+    """A progress callback that acts once, when the worker has found a tree."""
+    pending = [action]
+    return lambda watch: pending.pop()() if pending and len(watch.trace) > 1 else None
+
+
+def test_free_proves_raw_iris_at_depth_2():
+    problem, options = load("iris-raw"), Options("itoct", 2, representatives="free")
+    record = json.loads(json.dumps(solve(problem, options).record(problem, options), allow_nan=False))
+    assert (record["error"], record["lower_bound"], record["status"]) == (6, 6, "optimal")
+    last = record["iterations"][-1]
+    assert last["bound"] == last["best_error"] == 6 and last["clusters"] < 75
+    assert 0 < last["binaries"] < last["variables"] and last["constraints"] > 0 and last["error"] >= 6
+
+
+def test_weights_decide_the_tree():
+    problem = load("plane-30")
+    weighted = replace(problem, weights=np.random.default_rng(0).uniform(0.1, 9, 30))
+    result = solve(weighted, Options("itoct", 2))
+    assert result.status == "optimal" and result.objective == pytest.approx(optimum(weighted, 2))
+
+
+def test_binary_features():
+    problem = load("tic-tac-toe").take(np.arange(0, 958, 25))
+    result = solve(problem, Options("itoct", 2, partition="linkage"))
+    assert (result.status, result.error) == ("optimal", optimum(problem, 2))
+
+
+def test_fixed_ends_as_a_heuristic():
+    result = solve(load("iris-raw"), Options("itoct", 2, representatives="fixed"))
+    assert (result.status, result.lower_bound) == ("heuristic", 0)
+
+
+@pytest.mark.parametrize(("name", "depth"), [("iris-raw", 0), ("blobs-1", 3), ("blobs-3", 3)])
+def test_a_greedy_tree_that_cannot_be_beaten_needs_no_model(name, depth):
+    result = solve(load(name), Options("itoct", depth))
+    assert (result.status, result.details["iterations"]) == ("optimal", [])
+
+
+@pytest.mark.parametrize("timeout", [0.05, 1.5])
+def test_a_timeout_leaves_no_process_and_no_worse_a_tree_than_greedy(timeout):
+    problem = load("slope-2000")
+    result = solve(problem, Options("itoct", 3, timeout, partition="none"))
+    assert result.status == "timeout" and result.error <= solve(problem, Options("cart", 3)).error
+    assert not psutil.wait_procs(workers(), timeout=10)[1]
+
+
+def test_ctrl_c_returns_the_best_tree():
+    result = solve(load("blobs-1000"), Options("itoct", 3), once_improved(_thread.interrupt_main))
+    assert result.status == "interrupted" and result.error < result.trace[0][1]
+    assert not psutil.wait_procs(workers(), timeout=10)[1]
+
+
+def test_the_best_tree_outlives_the_worker(caplog):
+    result = solve(load("blobs-1000"), Options("itoct", 3), once_improved(lambda: workers()[0].kill()))
+    assert result.status == "budget" and result.error < result.trace[0][1]
+    assert "its process ended" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"min_support": 2}, "min-support"),
+        ({"partition": "none", "clusters": 5}, "clusters does not apply"),
+        ({"depth": 20}, "too large"),
+        ({"depth": 12, "partition": "none"}, "too large: 150 clusters"),
+    ],
+)
+def test_refusals(choices, message):
+    with pytest.raises(InputError, match=message):
+        solve(load("iris-raw"), Options("itoct", **choices))
+
+
+@pytest.mark.parametrize("kind", ["blobs", "plane", "planted", "slope"])
+def test_generated_datasets_repeat(kind):
+    problem = load(f"{kind}-200")
+    assert problem.n_rows == 200 and np.bincount(problem.labels).min() > 20
+    assert checksum(problem) == checksum(load(f"{kind}-200"))
+    with pytest.raises(InputError, match="from 1 to"):
+        load(f"{kind}-0")
+
+
+def test_the_report_scores_each_setting_against_the_direct_milp(tmp_path):
+    grid = shipped_grid("itoct").with_options(depth=2)
+    study = Study(grid, grid.runs(["data"]), tmp_path)
+    traces = {
+        "direct": [[0, 90], [30, 80]],
+        "fixed_tree": [[0, 90], [1, 85], [12, 70]],
+        "free_tree": [[0, 90], [13, 80]],
+        "free_kmeans": [[0, 90]],
+    }
+    for run in study.runs:
+        if trace := traces.get(run.column):
+            figures = dict.fromkeys(("error", "objective"), trace[-1][1])
+            study.records[run] = figures | {"trace": trace, "rows": 1000, "seconds": 60, "lower_bound": 0}
+    assert list(reports.scores(study).items()) == [
+        ("fixed_tree", reports.Score(sooner=1, lower=1, higher=0, cases=1)),
+        ("free_tree", reports.Score(sooner=0, lower=0, higher=0, cases=1)),
+        ("free_kmeans", reports.Score(sooner=0, lower=0, higher=1, cases=1)),
+    ]
+    [seconds] = reports.report(study).tables[1].cells()
+    assert [seconds[column].value for column in traces] == [30, 12, 13, None]
+
+
+def test_the_shipped_grid_writes_its_table_and_picture(tmp_path):
+    arguments = ["experiment", "itoct", "plane-20", "--quick", "--timeout", "30", "--jobs", "1"]
+    result = CliRunner().invoke(main, [*arguments, "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    [row] = csv.DictReader((tmp_path / "itoct.csv").read_text().splitlines())
+    assert {int(row[column]) for column in ("direct", "free_tree", "auto")} == {optimum(load("plane-20"), 2)}
+    assert (tmp_path / "itoct_partitions.png").read_bytes().startswith(b"\x89PNG")
