@@ -20,7 +20,7 @@ from odt_cli.solvers.itoct.model import Model
 from odt_cli.solvers.itoct.partition import central_rows, first_partition, numbered, scaled
 from odt_cli.solvers.itoct.precision import Precision
 from odt_cli.solvers.itoct.splitting import split
-from odt_cli.solvers.itoct.thresholds import finished, moved, true_loss
+from odt_cli.solvers.itoct.thresholds import finished, moved, settled, true_loss
 from odt_cli.solvers.options import CHOICES, Options
 from odt_cli.tree.flat import LEAF, Tree
 
@@ -188,7 +188,7 @@ def test_finishing_a_tree_costs_nothing_and_leaves_no_idle_test(seed, free):
     clusters, tree = random_clusters(problem, seed, free), random_tree(problem, 3, seed)
     better = moved(problem, clusters, tree)
     assert (clusters.served(better).any(axis=0) >= clusters.served(tree).any(axis=0)).all()
-    final = finished(problem, better)
+    final = finished(problem, settled(problem, better))
     assert true_loss(problem, final) <= true_loss(problem, better) + 1e-15
     assert true_loss(problem, better) <= true_loss(problem, tree) + 1e-15
     assert len(set(final.apply(problem.values))) == final.n_leaves and np.isfinite(final.threshold).all()
@@ -199,6 +199,14 @@ def test_a_threshold_moves_to_the_rows_boundary_between_the_representatives():
     clusters = Clusters.fixed(problem, problem.labels, np.array([1, 9]))
     tree = replace(Tree.from_preorder([0, LEAF, LEAF], [1, 0, 0]), label=np.array([0, 0, 1]))
     assert finished(problem, moved(problem, clusters, tree)).threshold[0] == 6.5
+
+
+def test_only_settling_takes_a_threshold_past_a_representative():
+    problem = Problem.from_arrays(np.arange(10.0)[:, None], np.array([0, 0, 0, 1, 1, 1, 1, 0, 1, 1]))
+    clusters = Clusters.fixed(problem, problem.labels, np.array([7, 9]))
+    tree = replace(Tree.from_preorder([0, LEAF, LEAF], [8, 0, 0]), label=np.array([0, 0, 1]))
+    assert moved(problem, clusters, tree).threshold[0] == 7
+    assert settled(problem, tree).threshold[0] == 2
 
 
 @pytest.mark.parametrize("method", CLUSTERED)

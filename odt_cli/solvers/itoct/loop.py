@@ -14,7 +14,7 @@ from odt_cli.solvers.itoct.model import Model
 from odt_cli.solvers.itoct.partition import central_rows, first_partition, scaled
 from odt_cli.solvers.itoct.precision import Precision
 from odt_cli.solvers.itoct.splitting import split
-from odt_cli.solvers.itoct.thresholds import finished, moved, true_loss
+from odt_cli.solvers.itoct.thresholds import finished, moved, settled, true_loss
 from odt_cli.solvers.result import Ending
 from odt_cli.tree.flat import Tree
 
@@ -115,7 +115,7 @@ class _Iteration:
     def _consider(self, tree: Tree) -> None:
         problem = self.best.problem
         tree = moved(problem, self.clusters, tree)
-        losses = self.clusters.loss(tree), self.best.offer(finished(problem, tree))
+        losses = self.clusters.loss(tree), self.best.offer(finished(problem, settled(problem, tree)))
         if losses < (self.model_loss, self.loss):
             self.tree, (self.model_loss, self.loss) = tree, losses
             self.finer = split(problem, self.clusters, tree, str(self.best.options.split_rule))

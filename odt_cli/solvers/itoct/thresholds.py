@@ -18,21 +18,38 @@ def moved(problem: Problem, clusters: Clusters, tree: Tree) -> Tree:
     The model charges no more for the result than for `tree`.
     """
     routes = clusters.routes(tree, tree.apply(problem.values))
-    # Only the tested features are carried down the tree.
-    used = np.unique(tree.feature[tree.splits()])
-    problem = replace(problem, values=problem.values[:, used])
-    low, high, features = clusters.low[:, used], clusters.high[:, used], tree.feature
+    room = {
+        node: (
+            clusters.low[routes[node + 1], tree.feature[node]].max(initial=-np.inf),
+            clusters.high[routes[tree.right[node]], tree.feature[node]].min(initial=np.inf),
+        )
+        for node in tree.splits()
+    }
+    return _swept(problem, tree, room)
+
+
+def settled(problem: Problem, tree: Tree) -> Tree:
+    """The same features, with thresholds and labels that heed only the rows."""
+    anywhere = dict.fromkeys(tree.splits(), (-np.inf, np.inf))
+    for _ in range(_PASSES):
+        tree = _swept(problem, tree, anywhere)
+        tree = tree.relabelled(_totals(problem, tree))
+    return tree
+
+
+def _swept(problem: Problem, tree: Tree, room: dict[int, tuple[float, float]]) -> Tree:
+    """Move one threshold at a time, from the root down."""
+    features, used = tree.feature, np.unique(tree.feature[tree.splits()])
+    problem = replace(problem, values=problem.values[:, used])  # only these are carried down the tree
     narrow = np.where(features == LEAF, LEAF, np.searchsorted(used, features))
     tree = replace(tree, feature=narrow, threshold=tree.threshold.copy())
     for _ in range(_PASSES):
-        rows_at = {0: np.arange(problem.n_rows)}
+        arriving = {0: problem}
         for node in tree.splits():
-            rows, feature, right = rows_at.pop(node), tree.feature[node], tree.right[node]
-            least = low[routes[node + 1], feature].max(initial=-np.inf)
-            beyond = high[routes[right], feature].min(initial=np.inf)
-            tree.threshold[node] = _best_threshold(problem.take(rows), tree, node, least, beyond)
-            goes_left = problem.values[rows, feature] <= tree.threshold[node]
-            rows_at[node + 1], rows_at[right] = rows[goes_left], rows[~goes_left]
+            here = arriving.pop(node)
+            tree.threshold[node] = _best_threshold(here, tree, node, *room[node])
+            goes_left = here.values[:, tree.feature[node]] <= tree.threshold[node]
+            arriving[node + 1], arriving[tree.right[node]] = here.take(goes_left), here.take(~goes_left)
     return replace(tree, feature=features)
 
 
@@ -71,8 +88,11 @@ def finished(problem: Problem, tree: Tree) -> Tree:
             features.append(tree.feature[node])
             thresholds.append(halfway if below <= halfway < above else below)
     bare = Tree.from_preorder(features, thresholds)
-    leaves = bare.apply(problem.values)
-    return pruned(bare, bare.class_totals(leaves, problem.labels, problem.n_classes, problem.weights))
+    return pruned(bare, _totals(problem, bare))
+
+
+def _totals(problem: Problem, tree: Tree) -> np.ndarray:
+    return tree.class_totals(tree.apply(problem.values), problem.labels, problem.n_classes, problem.weights)
 
 
 def true_loss(problem: Problem, tree: Tree) -> float:
