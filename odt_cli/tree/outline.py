@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Wording = tuple[str, str, str]  # what is tested, and the labels of the left and right branches
 
 _CLASSES_LISTED = 4
+_CLASS_LETTERS = 16
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Outline:
     text: str  # what a split tests, or the class that a leaf predicts
     label: int  # position of the heaviest class
     counts: tuple[int, ...]  # training rows by class
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # as the tally names them
     branches: tuple[tuple[str, "Outline"], ...] = ()  # (label, child); none at a leaf
 
     @property
@@ -69,13 +70,22 @@ def outlined(
     tree: Tree, counts: np.ndarray, classes: Sequence[str], wording: Callable[[int], Wording]
 ) -> Outline:
     """The shape and labels of `tree`, with each split put into words by `wording(node)`."""
-    names = tuple(classes)
+    names = _abbreviated(classes)
 
     def at(node: int) -> Outline:
         label, rows = int(tree.label[node]), tuple(counts[node].tolist())
         if tree.feature[node] == LEAF:
-            return Outline(names[label], label, rows, names)
+            return Outline(classes[label], label, rows, names)
         text, left, right = wording(node)
         return Outline(text, label, rows, names, ((left, at(node + 1)), (right, at(int(tree.right[node])))))
 
     return at(0)
+
+
+def _abbreviated(classes: Sequence[str]) -> tuple[str, ...]:
+    """Long names cut to their first words, if that leaves them distinct."""
+    short = tuple(
+        name if len(name) <= _CLASS_LETTERS + 4 else name[:_CLASS_LETTERS].rsplit(" ", 1)[0] + "..."
+        for name in classes
+    )
+    return short if len(set(short)) == len(short) else tuple(classes)

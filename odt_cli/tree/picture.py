@@ -131,7 +131,8 @@ def _layout(outline: Outline) -> tuple[list[_Box], float, float]:
     spans = _pack(root)
     left, right = min(span[0] for span in spans), max(span[1] for span in spans)
     root.x = _GAP - left
-    boxes, row, y = [], [root], _GAP
+    boxes: list[_Box] = []
+    row, y = [root], _GAP
     while row:
         y += max(len(box.branch) for box in row) * _LINE + 2 * _PAD * bool(boxes)
         for box in row:

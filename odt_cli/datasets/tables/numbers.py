@@ -1,0 +1,116 @@
+"""Numbers as people write them: either decimal mark, thousands marks, and a unit beside each."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from odt_cli.datasets.tables.cells import mask
+from odt_cli.errors import InputError
+
+Mark = Literal[".", ","]
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:{thousands}\d{{2,3}})*{thousands}\d{{3}}|[1-9]\d{{0,2}}(?:[ '\u2019]\d{{3}})+"
+    )
+    body = rf"(?:{grouped}|\d+)(?:{decimal}\d*)?|{decimal}\d+"
+    return rf"^[+-]?(?:(?:{body})(?:[eE][+-]?\d+)?|(?i:inf|infinity))$".replace(r"\u2019", "\u2019")
+
+
+_WITH_POINT, _WITH_COMMA = _pattern(r"\.", ","), _pattern(",", r"\.")
+_CURRENCY = "$€£¥₹₩₽"
+_WITH_UNIT = re.compile(
+    rf"[-+(]?([{_CURRENCY}] ?|[A-Z]{{3}} )?-?[\d.,' ]*\d(?:[eE][+-]?\d+)?"
+    rf"( ?(?:[%{_CURRENCY}]|°?[^\W\d_][\w/]{{0,9}}|°))?\)?"
+)
+
+
+def looks_numeric(text: str) -> bool:
+    return bool(re.match(_WITH_POINT, text) or (len(text) < 60 and _WITH_UNIT.fullmatch(_ascii(text))))
+
+
+def decimal_mark(cells: Iterable[str]) -> Mark | None:
+    """The mark that most of those cells use which can be read in only one way."""
+    bare = [cell.strip(f" %{_CURRENCY}") for cell in cells if "," in cell or "." in cell]
+    lead = sum(bool(re.match(_WITH_COMMA, cell)) - bool(re.match(_WITH_POINT, cell)) for cell in bare)
+    return None if not lead else "," if lead > 0 else "."
+
+
+def plain_numbers(text: Any, decimal: Mark | None) -> Any | None:
+    """The fast path: the whole column, if Arrow can read all of it as it stands."""
+    for kind in (pa.int64(), pa.uint64(), pa.float64())[: 3 if decimal == "." else 2]:
+        try:
+            # A cast that fails is slow, so a few cells go first.
+            for part in (text[:16], text[:1024]) if len(text) > 1024 else ():
+                part.cast(kind)
+            numbers = text.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+        # Whole numbers that only their spelling kept from the first casts must not be rounded.
+        rounded = kind == pa.float64() and (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53
+        return None if rounded else numbers
+    return None
+
+
+def usual_unit(text: pa.Array) -> tuple[str, str]:
+    """What stands before and after the numbers. Letters count only if nearly every number has them."""
+    sample = (_ascii(cell) for cell in text[:200].drop_null().to_pylist() if len(cell) < 60)
+    units = Counter((found[1] or "", found[2] or "") for found in map(_WITH_UNIT.fullmatch, sample) if found)
+    for unit, count in units.most_common(2):
+        if any(unit) and (not re.search(r"\w", "".join(unit)) or count >= 0.9 * units.total()):
+            return unit
+    return "", ""
+
+
+def parse_numbers(
+    text: pa.Array, decimal: Mark | None, unit: tuple[str, str]
+) -> tuple[pa.Array, Mark, str | None]:
+    """The numbers, with null for other cells; their decimal mark; and any cell whose meaning is open."""
+    text = _bare(text, unit)
+    point, comma = (mask(pc.match_substring_regex(text, pattern)) for pattern in (_WITH_POINT, _WITH_COMMA))
+    lead = int(comma.sum()) - int(point.sum())
+    mark = decimal if not lead else "," if lead > 0 else "."
+    doubt = None if mark else _doubtful(text.filter(pa.array(point & comma)))
+    by_comma = comma if mark == "," else comma & ~point
+    digits = pc.replace_substring_regex(text, "[, '\u2019]|^\\+", "")
+    if by_comma.any():
+        swapped = pc.replace_substring(pc.replace_substring_regex(text, "[. '\u2019]|^\\+", ""), ",", ".")
+        digits = pc.if_else(pa.array(by_comma), swapped, digits)
+    digits = pc.if_else(pa.array(point | comma), pc.replace_substring_regex(digits, r"\.0*$", ".0"), None)
+    whole = plain_numbers(pc.replace_substring_regex(digits, r"\.0$", ""), None)
+    return digits.cast(pa.float64()) if whole is None else whole, mark or ".", doubt
+
+
+def unclear_mark(name: str, cell: str) -> InputError:
+    return InputError(
+        f"column {name!r}: the mark in {cell!r} may be for decimals or for thousands; "
+        "give the decimal mark with --decimal point or --decimal comma"
+    )
+
+
+def _doubtful(either: pa.Array) -> str | None:
+    """With no other evidence 1.234 is a decimal, unless it stands among whole numbers."""
+    marked = either.filter(pc.match_substring_regex(either, "[.,]"))
+    if len(marked) and (len(marked) < len(either) or "," in marked[0].as_py()):
+        return marked[0].as_py()
+    return None
+
+
+def _bare(text: pa.Array, unit: tuple[str, str]) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = pa.array([cell and _ascii(cell) for cell in text.to_pylist()], text.type)
+    for part in filter(None, map(str.strip, unit)):
+        text = pc.replace_substring(text, part, "", max_replacements=1)
+    text = pc.replace_substring_regex(text, r"^\( *(.*\d) *\)$", r"-\1")  # an accountant's minus
+    return pc.utf8_trim_whitespace(pc.replace_substring_regex(text, "^- +", "-"))
+
+
+def _ascii(cell: str) -> str:
+    """Full-width digits, unusual spaces and the typographic minus become the usual ones."""
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
