@@ -121,3 +121,8 @@ def test_the_config_in_the_docs(read):
     page = (Path(__file__).parents[1] / "docs" / "experiments.md").read_text(encoding="utf-8")
     grid = read(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     assert len(grid.runs(list(load_problems([grid])[0]))) == 16
+
+
+def test_quick_is_not_ignored_where_there_is_no_quick_version(read):
+    with pytest.raises(InputError, match=r"needs a \[quick\] table"):
+        read(DATA + CART, quick=True)

@@ -150,3 +150,12 @@ def test_formats_mark_the_best_show_differences_and_keep_text_as_text():
     assert r"| =a\|b\_\&\$ | **1** | **1** (3, -2) | 12345 (=) |" in " ".join(as_markdown(table).split())
     assert r"=a\textbar{}b\_\&\$ & \textbf{1} & \textbf{1} (3, -2) & 12345 (=) \\" in as_latex(table)
     assert r"\caption{50\%." in as_latex(table)
+
+
+@pytest.mark.parametrize("name", ["table2", "table3", "figure4", "profile", "anytime"])
+def test_a_report_can_be_written_when_every_run_failed(name, tmp_path):
+    study = study_of(shipped_grid(name), ["a"], lambda _: None)
+    report = report_on(study)
+    assert study.grid.title in as_terminal(report.tables[0])
+    write_report(study, replace(report, figures={}), tmp_path)
+    assert {row["status"] for row in rows_of((tmp_path / f"{name}_runs.csv").read_text())} == {"failed"}

@@ -29,6 +29,9 @@ class ClusterExecutor:
 
     def __init__(self, address: str) -> None:
         self._address = address
+        # Dask logs a lost connection with tracebacks; we say it in one line.
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, timeout=_PATIENCE)
         except (OSError, ValueError) as error:

@@ -40,6 +40,8 @@ def read_grid(path: Path, quick: bool = False) -> Grid:
         document = tomllib.loads(_text(path.read_bytes()))
         _check_keys(document, _TOP_KEYS, "")
         _check_keys(document.get("quick", {}), _GRID_KEYS, "quick.")
+        if quick and "quick" not in document:
+            raise InputError("--quick needs a [quick] table")
         full, small = _grid(document, path), _grid(_quickened(document), path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error

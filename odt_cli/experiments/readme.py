@@ -1,5 +1,6 @@
 """The page that `odt reproduce` writes: the paper's questions, answered from the records."""
 
+import math
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,7 +9,6 @@ from odt_cli.errors import InputError
 from odt_cli.experiments.machine import described
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
-from odt_cli.experiments.table import shown
 from odt_cli.experiments.table_formats import as_markdown
 from odt_cli.tree.escaping import markdown_text
 
@@ -62,11 +62,12 @@ def _provenance(studies: list[Study]) -> str:
 
 def _section(study: Study, report: Report) -> list[str]:
     depths = ", ".join(map(str, sorted({run.options.depth for run in study.runs})))
-    limits = ", ".join(map(shown, sorted({run.options.timeout for run in study.runs})))
+    timeouts = sorted({run.options.timeout for run in study.runs})
+    limits = ", ".join(f"{timeout:g} s" if math.isfinite(timeout) else "none" for timeout in timeouts)
     datasets = len({run.dataset for run in study.runs})
     failures = [f"No figure for {run}: {reason}." for run, reason in study.failures.items()]
     return [
-        f"Datasets: {datasets}. Depth: {depths}. Time limit: {limits} s.",
+        f"Datasets: {datasets}. Depth: {depths}. Time limit: {limits}.",
         _bullets(failures + report.findings),
         *(f"![{markdown_text(name)}]({quote(name)}.png)" for name in report.figures),
         *map(as_markdown, report.tables),

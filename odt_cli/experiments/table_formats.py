@@ -30,12 +30,14 @@ def as_latex(table: Table) -> str:
     head = [r"\toprule", " & ".join(headings) + r" \\", r"\midrule"]
     lines = [
         r"% \usepackage{booktabs,longtable}",
+        r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\begin{{longtable}}{{{''.join(side[0] for side in _alignments(table))}}}",
         rf"\caption{{{caption}}} \\",
         *(*head, r"\endfirsthead", *head, r"\endhead"),
         *(" & ".join(row) + r" \\" for row in rows),
         r"\bottomrule",
         r"\end{longtable}",
+        r"\endgroup",
     ]
     return "\n".join(lines) + "\n"
 

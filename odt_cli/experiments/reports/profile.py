@@ -18,6 +18,7 @@ from odt_cli.tree.escaping import plot_text
 
 _FACTOR = 2.5  # the one that the paper discusses
 _PAPERS = {"dl85", "dl85_none", "lds_inc", "lds_exp"}
+_PAPERS_SETTINGS = [(("depth", 3),), (("depth", 4),)]
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ def _findings(study: Study, profile: _Profile) -> Iterator[str]:
         for name in ranking
     )
     yield f"{profile.title}, of {profile.n_datasets} datasets: {'; '.join(places)}."
-    if set(ranking) == _PAPERS and profile.mean_ratios():
+    if set(ranking) == _PAPERS and profile.setting in _PAPERS_SETTINGS and profile.mean_ratios():
         near, most = profile.count("lds_exp", _FACTOR), profile.count(ranking[0])
         yield (
             f"{profile.title}, ranked by proofs and then by mean ratio: first is {labels[ranking[0]]} "
@@ -168,5 +169,5 @@ def _figure(study: Study, profile: _Profile) -> Figure:
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     plots.tidy(ax)
-    plots.add_legend(figure, {column: study.columns()[column] for column in curves})
+    plots.add_legend(figure, {column: study.columns()[column] for column in curves}, 2 + len(curves) % 2)
     return figure
