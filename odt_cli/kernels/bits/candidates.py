@@ -2,6 +2,7 @@
 
 from odt_cli.kernels.bits.columns import drop_useless_columns
 from odt_cli.kernels.bits.ordering import list_candidates, sort_candidates
+from odt_cli.kernels.bits.pairs import score_block, start_scoring
 from odt_cli.kernels.bits.view import View, n_words, side_loss, split_view, weigh_sides
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.machine.compiling import entry, inline
@@ -40,7 +41,11 @@ def tidy_root(view: View) -> None:
 def _split_for_proof(view: View, column: int, side: int, depth: int) -> None:
     child = view.child
     rows = view.ones[column] if side else view.n_rows - view.ones[column]
-    by_subtraction = depth == 2 and view.has_pairs and 2 * rows > view.n_rows + 16 * len(view.class_rows)
+    by_subtraction = depth == 2 and view.records_pairs and 2 * rows > view.n_rows + 16 * len(view.class_rows)
+    if by_subtraction and not view.has_pairs:
+        start_scoring(view)
+        for block in range(0, view.n_columns, LANES):
+            score_block(view, block)
     split_view(view, column, 1 - side if by_subtraction else side)
     if by_subtraction:
         _complement(view, child)

@@ -4,8 +4,8 @@ Both kernels count, for pairs of columns, the rows on side 1 of both. A node abo
 and the larger of two children then gets its own by subtracting the smaller child's.
 """
 
-from odt_cli.kernels.bits.view import View
-from odt_cli.kernels.machine.compiling import inline
+from odt_cli.kernels.bits.view import View, n_words, weigh_sides
+from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.vectors import (
     LANES,
     TILE,
@@ -27,15 +27,42 @@ from odt_cli.kernels.machine.vectors import (
 )
 
 
+@kernel
+def start_scoring(view: View) -> None:
+    """Until its block is scored, a side's best stump is a leaf."""
+    bits, stride = view.bits, view.bits.stride
+    weigh_sides(view)
+    for block in range(0, view.n_columns, LANES):
+        store(bits.stump_kept, block, load(view.leaf_kept, block))
+        store(bits.stump_kept, stride + block, load(view.leaf_kept, stride + block))
+        if _has_balance(view):
+            store(bits.balance, block, load(view.weight, block) - load(view.weight, stride + block))
+
+
+@kernel
+def score_block(view: View, block: int) -> None:
+    if _has_balance(view):
+        _score_by_balance(view, block)
+    else:
+        _score_by_classes(view, block)
+    view.rules.work += 20 + view.n_columns * (n_words(view) + 2 * len(view.class_rows)) // 5
+    view.has_pairs = view.records_pairs and block + LANES >= view.n_columns
+
+
+@inline
+def _has_balance(view: View) -> bool:
+    return len(view.class_rows) == 2 and view.rules.min_support == 1
+
+
 @inline
 def _rows_in_both(view: View, label: int, few: int, block: int) -> Vector:
     """A tile: `TILE` columns from `few` against `LANES` columns from `block`, within one class."""
     words, stride = view.words, view.bits.stride
     both = full_tile(words, 0)
-    for word in range(view.class_start[label], view.class_start[label + 1]):
-        both += popcount(
-            load_repeated(words, word * stride + block) & load_spread(words, word * stride + few)
-        )
+    at, end = view.class_start[label] * stride, view.class_start[label + 1] * stride
+    while at < end:  # LLVM would unroll a `for`, which costs more than it saves on a few words
+        both += popcount(load_repeated(words, at + block) & load_spread(words, at + few))
+        at += stride
     return convert(both, view.weight)
 
 
@@ -59,7 +86,7 @@ def _lowest(tile: Vector) -> Vector:
 
 
 @inline
-def score_by_balance(view: View, block: int) -> None:
+def _score_by_balance(view: View, block: int) -> None:
     """Two classes and no minimum support.
 
     The balance of some rows is the weight of class 0 less that of class 1. A stump does best by giving one class
@@ -85,7 +112,7 @@ def score_by_balance(view: View, block: int) -> None:
 
 
 @inline
-def score_by_classes(view: View, block: int) -> None:
+def _score_by_classes(view: View, block: int) -> None:
     """Any classes and support. Each pair is met once and serves both its columns, so blocks must come in order."""
     kept, stride = view.bits.stump_kept, view.bits.stride
     for few in range(block, min(block + LANES, view.n_columns), TILE):

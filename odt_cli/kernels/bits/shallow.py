@@ -1,13 +1,13 @@
 """Optimal trees of depth 1 and 2, straight from the counts."""
 
-from odt_cli.kernels.bits.pairs import score_by_balance, score_by_classes
-from odt_cli.kernels.bits.view import View, are_candidates, n_words, split_view, weigh_sides
+from odt_cli.kernels.bits.pairs import score_block, start_scoring
+from odt_cli.kernels.bits.view import View, are_candidates, split_view
 from odt_cli.kernels.branches import STUMP, set_leaf, set_split
 from odt_cli.kernels.machine.compiling import entry, inline, kernel
 from odt_cli.kernels.machine.scalars import lowest_bit, peek
 from odt_cli.kernels.machine.spans import Span, move
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.machine.vectors import LANES, Vector, largest, load, mask_bits, maximum, store, where
+from odt_cli.kernels.machine.vectors import LANES, Vector, largest, load, mask_bits, maximum, where
 from odt_cli.kernels.node import ABORTED, leaf_loss, solve_shallow
 from odt_cli.tree.flat import LEAF
 
@@ -15,28 +15,17 @@ from odt_cli.tree.flat import LEAF
 @solve_shallow.register(View)
 def _solve_shallow(view: View, leaves: int, lower: int, upper: int, branch: Span) -> int:
     """Always exact, whatever `upper`: that costs no more."""
-    rules, bits, stride = view.rules, view.bits, view.bits.stride
-    by_balance = len(view.class_rows) == 2 and rules.min_support == 1
-    weigh_sides(view)
-    for block in range(0, view.n_columns, LANES):
-        store(bits.stump_kept, block, load(view.leaf_kept, block))
-        store(bits.stump_kept, stride + block, load(view.leaf_kept, stride + block))
-        if by_balance:
-            store(bits.balance, block, load(view.weight, block) - load(view.weight, stride + block))
+    start_scoring(view)
     best = leaf_loss(view)
     set_leaf(branch)
     for block in range(0, view.n_columns, LANES):
         if best <= lower:
-            return best
-        if peek(rules.stop_flag, 0):
+            break
+        if peek(view.rules.stop_flag, 0):
             return ABORTED
-        if leaves > 2 and by_balance:
-            score_by_balance(view, block)
-        elif leaves > 2:
-            score_by_classes(view, block)
-        rules.work += 20 + view.n_columns * (n_words(view) + 2 * len(view.class_rows)) // 4
+        if leaves > 2:
+            score_block(view, block)
         best = _best_in_block(view, block, leaves, best, branch)
-    view.has_pairs = view.records_pairs and leaves > 2
     return best
 
 
@@ -102,8 +91,7 @@ def _spell_out(view: View, spelling: Spelling) -> None:
 
 @inline
 def _best_stump(view: View, branch: Span) -> None:
-    weigh_sides(view)
-    move(view.bits.stump_kept, view.leaf_kept, len(view.leaf_kept))
+    start_scoring(view)
     best = leaf_loss(view)
     set_leaf(branch)
     for block in range(0, view.n_columns, LANES):
