@@ -1,15 +1,18 @@
-"""Top-down growth: CART with Gini impurity, the paper's C4.5 with entropy."""
+"""Top-down growth: CART with Gini impurity, the paper's C4.5 with entropy, and the stumps that a branch leaves open."""
 
+from odt_cli.kernels.branches import STUMP
 from odt_cli.kernels.machine.compiling import entry, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.node import NO_COLUMN, Node, leaf_loss, purest_column, split, test_of
+from odt_cli.kernels.node import NO_COLUMN, Node, column_of, leaf_loss, purest_column, split, test_of
 from odt_cli.tree.flat import LEAF
 
 
 class Growth(Struct):
     branch: Span
+    plan: Span  # tokens to follow; with none, the whole tree is greedy
+    n_followed: int
     depth: int
     can_stop: bool
 
@@ -18,14 +21,26 @@ class Growth(Struct):
 def grow(root: Node, growth: Growth) -> int:
     """Returns the weight that the tree misclassifies."""
     growth.branch[0] = 0
-    return _grow(root, root, growth.depth, growth)
+    return _grow(root, root, growth.depth, len(growth.plan) > 0, growth)
 
 
 @kernel
-def _grow(node: Node, parent: Node, depth: int, growth: Growth) -> int:
-    column = NO_COLUMN
-    if depth > 0 and leaf_loss(node) > 0 and not (growth.can_stop and peek(node.rules.stop_flag, 0)):
-        column = purest_column(node, parent, depth == growth.depth)
+def _grow(node: Node, parent: Node, depth: int, is_planned: bool, growth: Growth) -> int:
+    column, is_first = NO_COLUMN, is_planned or depth == growth.depth
+    if is_planned:
+        token = growth.plan[growth.n_followed]
+        growth.n_followed += 1
+        if token >= 0:
+            column = column_of(node, token)
+        else:
+            is_planned, depth = False, int(token == STUMP)
+    if (
+        not is_planned
+        and depth > 0
+        and leaf_loss(node) > 0
+        and not (growth.can_stop and peek(node.rules.stop_flag, 0))
+    ):
+        column = purest_column(node, parent, is_first)
     branch = growth.branch
     branch[0] += 1
     branch[branch[0]] = LEAF if column == NO_COLUMN else test_of(node, column)
@@ -34,5 +49,5 @@ def _grow(node: Node, parent: Node, depth: int, growth: Growth) -> int:
     loss = 0
     for side in range(2):
         split(node, column, side, depth - 1)
-        loss += _grow(node.child, node, depth - 1, growth)
+        loss += _grow(node.child, node, depth - 1, is_planned, growth)
     return loss

@@ -8,11 +8,12 @@ from odt_cli.kernels.machine.compiling import entry, inline
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
 
+ENTROPY, GINI, ERROR = 0, 1, 2  # entropy orders tests as information gain does
 _LARGEST_TABLE = 1 << 22
 
 
 class Criterion(Struct):
-    gini: bool  # otherwise entropy, which orders tests as information gain does
+    kind: int
     xlogx: Span  # empty when the weights are too large to tabulate
 
 
@@ -53,14 +54,26 @@ def impurity(criterion: Criterion, one_side: Span, step: int, both_sides: Span) 
     """Class c weighs `one_side[c * step]` on one side and `both_sides[c]` in all. Neither side is empty."""
     here = there = 0
     purity_here = purity_there = 0.0
-    table = criterion.xlogx
+    table, kind = criterion.xlogx, criterion.kind
     for label in range(len(both_sides)):
         weight = one_side[label * step]
         rest = both_sides[label] - weight
         here += weight
         there += rest
-        purity_here += float(weight) * weight if criterion.gini else _xlogx(table, weight)
-        purity_there += float(rest) * rest if criterion.gini else _xlogx(table, rest)
-    if criterion.gini:
+        if kind == ENTROPY:
+            purity_here, purity_there = (
+                purity_here + _xlogx(table, weight),
+                purity_there + _xlogx(table, rest),
+            )
+        elif kind == GINI:
+            purity_here, purity_there = (
+                purity_here + float(weight) * weight,
+                purity_there + float(rest) * rest,
+            )
+        else:
+            purity_here, purity_there = max(purity_here, weight), max(purity_there, rest)
+    if kind == ERROR:
+        return -(purity_here + purity_there)
+    if kind == GINI:
         return -(purity_here / here + purity_there / there)
     return (_xlogx(table, here) - purity_here) + (_xlogx(table, there) - purity_there)

@@ -49,12 +49,12 @@ class Level(Struct):
 def new_levels(search: Search, nodes: list[Node], cover: np.ndarray) -> list[Level]:
     levels: list[Level] = []
     for above, node in enumerate(nodes):
-        sides = np.zeros(4, np.int64)
+        sides = np.zeros(6, np.int64)
         level = Level(
             search=search,
             node=node,
             cover=cover.copy(),
-            choice=Choice(leaf_loss=sides[:2], bound=sides[2:]),
+            choice=Choice(leaves=sides[:2], leaf_loss=sides[2:4], bound=sides[4:]),
             tree=new_branch(search.depth - above, nodes[0].n_rows),
             first_tree=new_branch(search.depth - above, nodes[0].n_rows),
         )

@@ -40,6 +40,7 @@ class Choice(Struct):
 
     column: int
     test: int
+    leaves: Span  # by side, like the next two: the most that it may have
     leaf_loss: Span
     bound: Span
 
@@ -71,6 +72,11 @@ def purest_column(node: Node, parent: Node, is_root: bool) -> int:
 @Generic
 def test_of(node: Node, column: int) -> int:
     """The number of a column's test, which is the same at every node."""
+
+
+@Generic
+def column_of(node: Node, test: int) -> int:
+    """The inverse of `test_of`, at a node made by `split` and for a test that splits it."""
 
 
 @Generic

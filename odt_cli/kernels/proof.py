@@ -88,9 +88,10 @@ def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: 
     for left in range(fewest_left, min(leaves - 1, most_a_side) + 1):
         if best <= lower:
             break
+        level.choice.leaves[0], level.choice.leaves[1] = left, leaves - left
         open_candidates(node, shallower, left - fewest_left if is_whole and search.is_threaded else PRIVATE)
         while min(best, cutoff) > lower and next_candidate(node, min(best, cutoff) - price, level.choice):
-            cost = _try_choice(level, depth, left, leaves - left, min(best, cutoff))
+            cost = _try_choice(level, depth, min(best, cutoff))
             if cost == ABORTED:
                 if is_whole and leaves == 2 * most_a_side:
                     level.bound = min(least, least_bound(node) + price)
@@ -108,7 +109,7 @@ def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: 
 
 
 @step
-def _try_choice(level: Level, depth: int, left_leaves: int, right_leaves: int, to_beat: int) -> int:
+def _try_choice(level: Level, depth: int, to_beat: int) -> int:
     """Solve both sides of the choice, the worse first, and put them into `level.tree` if they cost less."""
     search, node, child, choice = level.search, level.node, level.child, level.choice
     cut = to_beat - node.rules.split_cost
@@ -118,7 +119,7 @@ def _try_choice(level: Level, depth: int, left_leaves: int, right_leaves: int, t
         descend(level, choice.column, side, choice.leaf_loss[side])
         # Slack buys a stronger bound than this test needs, which rules out similar tests.
         allowed = cut - choice.bound[1 - side] + search.slack
-        cost = prove(child, depth - 1, right_leaves if side else left_leaves, choice.bound[side], allowed)
+        cost = prove(child, depth - 1, choice.leaves[side], choice.bound[side], allowed)
         if cost == ABORTED:
             search.progress = share_settled(node, (turn + search.progress) / 2)
             return ABORTED

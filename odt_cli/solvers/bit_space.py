@@ -4,73 +4,82 @@ from functools import cached_property
 
 import numpy as np
 
+from odt_cli.kernels.bits import shallow  # noqa: F401  (it registers its kernel)
 from odt_cli.kernels.bits.candidates import tidy_root
-from odt_cli.kernels.bits.shallow import Spelling, spell_out
 from odt_cli.kernels.bits.view import WORD, Block, View, new_views, pack
-from odt_cli.kernels.branches import STUMP, new_branch, tokens_of
 from odt_cli.kernels.machine.vectors import LANES
 from odt_cli.kernels.node import Node
 from odt_cli.solvers.costs import Costs
-from odt_cli.solvers.space import Space, tree_of_tests
+from odt_cli.solvers.space import Space
 from odt_cli.solvers.thresholds import Tests, is_binary
 from odt_cli.solvers.tricks import Tricks
-from odt_cli.tree.flat import Tree
+from odt_cli.tree.flat import LEAF, Tree
 
+SLACK = 1  # rows
 _BLOCK_BYTES = 1 << 24
 
 
 class BitSpace(Space):
-    def __init__(
-        self, costs: Costs, tests: Tests, depth: int, min_support: int, stop_flag: np.ndarray, tricks: Tricks
-    ) -> None:
-        super().__init__(costs, depth, min_support, stop_flag, tricks)
+    def __init__(self, costs: Costs, tests: Tests, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
+        super().__init__(costs, depth, stop_flag, tricks)
         problem = costs.problem
         self.tests, self.n_tests = tests, len(tests)
         self._class_rows = np.bincount(problem.labels, minlength=problem.n_classes)
         self._rows_by_class = np.argsort(
             problem.labels.astype(np.min_scalar_type(problem.n_classes)), kind="stable"
         )
-        self.views = self._new_views()
-        self.n_claims = self.views[0].bits.stride
+        self.nodes = self._new_views(len(tests))
+        self.n_claims = self.nodes[0].bits.stride
+        self.slack = int(SLACK * costs.row.mean())
         self._pack()
 
     def drop_useless_tests(self) -> None:
-        """Keep one test of each set that splits the rows alike."""
-        root = self.views[0]
+        """Keep one test of each set that splits the rows alike. The searches of `auto` need this done."""
+        root = self.nodes[0]
         tidy_root(root)
         kept = root.test[: root.n_columns]
         self.tests = Tests(self.tests.feature[kept], self.tests.threshold[kept], self.tests.is_complete)
         self.n_tests = len(kept)
         kept[:] = np.arange(len(kept))
+        self._ready_for_proof(self.nodes)
 
-    def new_nodes(self) -> list[Node]:
-        """The first thread gets `views`, the others copies."""
-        first = self.views[0]
-        views = self._new_views() if len(first.bits.root_columns) else self.views
+    def more_nodes(self) -> list[Node]:
+        first = self.nodes[0]
+        views = self._new_views(first.bits.stride)
+        for name in ("words", "ones", "weight"):
+            getattr(views[0], name)[:] = getattr(first, name)
+        views[0].n_columns = first.n_columns
+        return self._ready_for_proof(views)
+
+    def _ready_for_proof(self, views: list[View]) -> list[View]:
         root = views[0]
-        for name in ("words", "ones", "weight") if root is not first else ():
-            getattr(root, name)[:] = getattr(first, name)
-        root.n_columns, root.records_pairs = first.n_columns, self.depth > 2 and len(root.pairs) > 0
+        root.records_pairs = self.depth > 2 and len(root.pairs) > 0
         root.bits.root_columns = self._root_columns
         return views
 
-    def share_root(self, roots: list[Node]) -> None:
+    def share_root(self, roots: list[Node], depth: int) -> None:
         bounds = np.zeros_like(roots[0].own_bound)
         for root in roots:
             root.bits.shared_bound = bounds
 
-    def tree(self, tokens: np.ndarray) -> Tree:
-        """Uses `views`, so no search may be running on them."""
-        if (tokens == STUMP).any():
-            source = np.concatenate([[len(tokens)], tokens], dtype=np.int32)
-            target = new_branch(self.depth, self.costs.problem.n_rows)
-            spell_out(self.views[0], Spelling(source=source, target=target, stump=np.empty(4, np.int32)))
-            tokens = tokens_of(target)
-        return tree_of_tests(tokens, self.tests.feature, self.tests.threshold)
+    def tokens_of(self, tree: Tree, node: int = 0) -> list[int]:
+        """The tree in this space's tests. One that is not among them is replaced by the nearest, or ends its branch."""
+        same_feature = np.flatnonzero(self.tests.feature == tree.feature[node])
+        if not len(same_feature):
+            return [LEAF]
+        test = same_feature[np.abs(self.tests.threshold[same_feature] - tree.threshold[node]).argmin()]
+        return [test, *self.tokens_of(tree, node + 1), *self.tokens_of(tree, tree.right[node])]
+
+    def _tree_of(self, tokens: np.ndarray) -> Tree:
+        is_test = tokens != LEAF
+        features, thresholds = np.full(len(tokens), LEAF), np.zeros(len(tokens))
+        features[is_test] = self.tests.feature[tokens[is_test]]
+        thresholds[is_test] = self.tests.threshold[tokens[is_test]]
+        return Tree.from_preorder(features, thresholds)
 
     @cached_property
     def row_of_bit(self) -> np.ndarray:  # type: ignore[override]
-        starts = self.views[0].class_start * WORD
+        starts = self.nodes[0].class_start * WORD
         rows = np.full(-(-starts[-1] // 128) * 128, -1)
         padding = starts[:-1] - (np.cumsum(self._class_rows) - self._class_rows)
         rows[np.arange(len(self._rows_by_class)) + np.repeat(padding, self._class_rows)] = self._rows_by_class
@@ -78,7 +87,7 @@ class BitSpace(Space):
 
     @cached_property
     def _root_columns(self) -> np.ndarray:
-        root = self.views[0]
+        root = self.nodes[0]
         n_words = root.class_start[-1]
         columns = np.zeros((max(1, self.n_tests), len(self.row_of_bit) // WORD), np.int32)
         columns[: self.n_tests, :n_words] = root.words.reshape(-1, root.bits.stride)[
@@ -86,9 +95,8 @@ class BitSpace(Space):
         ].T
         return columns.reshape(-1).view(np.int64)
 
-    def _new_views(self) -> list[View]:
+    def _new_views(self, width: int) -> list[View]:
         assert self.costs.by_class is not None
-        width = self.views[0].bits.stride if hasattr(self, "views") else self.n_tests
         return new_views(self._new_rules(), self._class_rows, self.costs.by_class, width, self.depth)
 
     def _pack(self) -> None:
@@ -105,4 +113,4 @@ class BitSpace(Space):
                 first_column=first,
                 rows_by_class=self._rows_by_class,
             )
-            pack(self.views[0], block)
+            pack(self.nodes[0], block)

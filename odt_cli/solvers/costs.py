@@ -24,6 +24,7 @@ class Costs:
     split: int
     unit: float  # what one unit of cost is to the user
     leaf_cost: float
+    min_support: int
 
     def objective(self, cost: int) -> float:
         return cost * self.unit + self.leaf_cost
@@ -50,7 +51,9 @@ def whole_costs(problem: Problem, leaf_cost: float, min_support: int) -> Costs:
     by_class = np.ones(problem.n_classes, row.dtype)
     by_class[problem.labels] = row
     uniform = problem.weights is None or np.array_equal(by_class[problem.labels], row)
-    return Costs(problem, row, by_class if uniform else None, int(whole[-1]), 1 / scale, leaf_cost)
+    return Costs(
+        problem, row, by_class if uniform else None, int(whole[-1]), 1 / scale, leaf_cost, min_support
+    )
 
 
 def _with_copies(problem: Problem) -> Problem:

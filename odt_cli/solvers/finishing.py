@@ -24,7 +24,15 @@ def labelled_with_cost(tree: Tree, costs: Costs) -> tuple[Tree, int]:
 
 def trimmed(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, int]:
     """The best pruning of the tree, and its cost."""
-    return labelled_with_cost(pruned(tree, _totals(tree, costs), costs.split, max_leaves), costs)
+    problem, is_too_small = costs.problem, None
+    leaves = tree.apply(problem.values)
+    if costs.min_support > 1:
+        is_too_small = tree.class_totals(leaves, 0 * problem.labels, 1)[:, 0] < costs.min_support
+    totals = tree.class_totals(leaves, problem.labels, problem.n_classes, costs.row)
+    smaller = pruned(tree, totals, costs.split, max_leaves, is_too_small)
+    if smaller.n_nodes < tree.n_nodes:
+        return labelled_with_cost(smaller, costs)
+    return smaller, _cost(smaller, totals, costs)
 
 
 def simplified(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, int]:

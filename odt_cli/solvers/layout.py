@@ -4,14 +4,23 @@ import numpy as np
 
 from odt_cli.solvers.bit_space import BitSpace
 from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.list_space import ListSpace
 from odt_cli.solvers.space import Space
 from odt_cli.solvers.thresholds import every_test
 from odt_cli.solvers.tricks import Tricks
 
+# Depth 2 on bits grows with the square of the tests; on sorted lists, with about the square of the columns.
+THRESHOLDS_A_COLUMN = 48
+MOST_THRESHOLDS = 1024
 
-def lay_out(costs: Costs, depth: int, min_support: int, stop_flag: np.ndarray, tricks: Tricks) -> Space:
-    tests = every_test(costs.problem.values, 1 << 14)
-    assert tests is not None
-    space = BitSpace(costs, tests, depth, min_support, stop_flag, tricks)
-    space.drop_useless_tests()
-    return space
+
+def lay_out(costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> Space:
+    """A space with every test."""
+    values = costs.problem.values
+    if tricks.bits and costs.by_class is not None:
+        tests = every_test(values, min(MOST_THRESHOLDS, THRESHOLDS_A_COLUMN * values.shape[1]))
+        if tests is not None:
+            space = BitSpace(costs, tests, depth, stop_flag, tricks)
+            space.drop_useless_tests()
+            return space
+    return ListSpace(costs, depth, stop_flag, tricks)

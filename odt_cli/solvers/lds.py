@@ -32,9 +32,7 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
             f"{options.algo} takes class weights, but not weights that differ within a class; use auto"
         )
     tests = quantile_tests(problem.values, THRESHOLDS_A_COLUMN)
-    space = BitSpace(
-        costs, tests, options.depth, options.min_support, watch.stop_flag, Tricks(subtraction=False)
-    )
+    space = BitSpace(costs, tests, options.depth, watch.stop_flag, Tricks(subtraction=False))
     best = np.array([NO_COST])
 
     def offer(cost: int, tokens: np.ndarray) -> None:
@@ -90,7 +88,7 @@ def _root_frame(space: BitSpace, options: Options, watch: Watch, incumbent: Incu
         budget=NO_COST if options.recursion_budget is None else min(options.recursion_budget, NO_COST),
     )
     frames: list[Frame] = []
-    for above, view in enumerate(space.views):
+    for above, view in enumerate(space.nodes):
         depth, n_rows = options.depth - above, space.costs.problem.n_rows
         frame = Frame(
             run=run,

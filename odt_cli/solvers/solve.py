@@ -10,7 +10,7 @@ from odt_cli.datasets.problem import Problem
 from odt_cli.kernels.pauses import uncharged
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
-from odt_cli.solvers.watch import Found, Watch
+from odt_cli.solvers.watch import Found, Stopped, Watch
 from odt_cli.tree.flat import Tree
 from odt_cli.tree.recount import misclassified
 
@@ -29,6 +29,8 @@ def solve(problem: Problem, options: Options, progress: Callable[[Watch], None] 
         uncharged.set(watch.paused)
         try:
             outcome.set_result(search(problem, options, watch))
+        except Stopped:
+            outcome.set_result(Ending())
         except BaseException as error:
             outcome.set_exception(error)
 

@@ -4,25 +4,29 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from odt_cli.kernels.impurity import Criterion, new_criterion
+from odt_cli.kernels.branches import STUMP, new_branch, tokens_of
+from odt_cli.kernels.greedy import Growth, grow
+from odt_cli.kernels.impurity import ENTROPY, ERROR, Criterion, new_criterion
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.node import Node, Rules
 from odt_cli.solvers.costs import Costs
 from odt_cli.solvers.tricks import Tricks
-from odt_cli.tree.flat import LEAF, Tree
+from odt_cli.tree.flat import Tree
+
+_NO_PLAN = np.empty(0, np.int32)
 
 
 class Space(ABC):
     """The tests that a search may use, on one kind of node."""
 
+    nodes: list[Node]  # a root and one node for each level below it
     n_tests: int
+    slack: int  # how far past the bound that it needs a subproblem is solved
     n_claims: int  # pieces into which threads divide the root's candidates
     row_of_bit: np.ndarray  # for each bit of a cover its row, or -1
 
-    def __init__(
-        self, costs: Costs, depth: int, min_support: int, stop_flag: np.ndarray, tricks: Tricks
-    ) -> None:
-        self.costs, self.depth, self.min_support = costs, depth, min(min_support, costs.problem.n_rows)
+    def __init__(self, costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
+        self.costs, self.depth = costs, depth
         self.stop_flag, self.tricks = stop_flag, tricks
         self._xlogx = new_criterion(int(costs.row.sum())).xlogx
 
@@ -32,15 +36,30 @@ class Space(ABC):
         return self.costs.problem.values.size > 1 << 20
 
     @abstractmethod
-    def new_nodes(self) -> list[Node]:
-        """A root and the nodes below it, for one thread."""
+    def more_nodes(self) -> list[Node]:
+        """Like `nodes`, for another thread."""
 
     @abstractmethod
-    def tree(self, tokens: np.ndarray) -> Tree:
-        """Without labels."""
+    def share_root(self, roots: list[Node], depth: int) -> None:
+        """Prepare the roots of threads that will search together for a tree with no limit on leaves."""
 
-    def share_root(self, roots: list[Node]) -> None:  # noqa: B027
-        """Let threads that work on one division of leaves see each other's bounds, if nodes of this kind can."""
+    @abstractmethod
+    def _tree_of(self, tokens: np.ndarray) -> Tree:
+        """For tokens that are all tests and leaves."""
+
+    def tree(self, tokens: np.ndarray) -> Tree:
+        """Without labels. It uses `nodes`, so no search may be running on them."""
+        return self._tree_of(self.grow(ERROR, tokens)[1] if (tokens == STUMP).any() else tokens)
+
+    def grow(self, criterion: int, plan: np.ndarray = _NO_PLAN) -> tuple[int, np.ndarray]:
+        """The loss and the tokens of the greedy tree, which splits even at zero gain."""
+        root = self.nodes[0]
+        branch = new_branch(self.depth, root.n_rows)
+        growth = Growth(branch=branch, plan=plan, depth=self.depth, can_stop=self.is_large and not len(plan))
+        root.rules.criterion.kind = criterion
+        loss = grow(root, growth)
+        root.rules.criterion.kind = ENTROPY
+        return loss, tokens_of(branch)
 
     def cover(self, is_member: np.ndarray) -> np.ndarray:
         """A mask of rows as a cover."""
@@ -48,7 +67,7 @@ class Space(ABC):
 
     def _new_rules(self) -> Rules:
         return Rules(
-            min_support=self.min_support,
+            min_support=min(self.costs.min_support, len(self.costs.row)),
             split_cost=self.costs.split,
             criterion=Criterion(xlogx=self._xlogx),
             stop_flag=self.stop_flag,
@@ -59,11 +78,3 @@ class Space(ABC):
             deduplication=self.tricks.deduplication,
             shallower_first=self.tricks.shallower_first,
         )
-
-
-def tree_of_tests(tokens: np.ndarray, feature: np.ndarray, threshold: np.ndarray) -> Tree:
-    """The tree whose tokens number the tests `feature[i] <= threshold[i]`."""
-    is_test = tokens != LEAF
-    features, thresholds = np.full(len(tokens), LEAF), np.zeros(len(tokens))
-    features[is_test], thresholds[is_test] = feature[tokens[is_test]], threshold[tokens[is_test]]
-    return Tree.from_preorder(features, thresholds)

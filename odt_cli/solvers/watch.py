@@ -12,6 +12,10 @@ import numpy as np
 from odt_cli.tree.flat import Tree
 
 
+class Stopped(Exception):
+    """Raised by a search that is told to stop before it has a tree."""
+
+
 @dataclass(frozen=True)
 class Found:
     seconds: float

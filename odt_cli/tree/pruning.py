@@ -5,13 +5,24 @@ import numpy as np
 from odt_cli.tree.flat import LEAF, Tree
 
 
-def pruned(tree: Tree, totals: np.ndarray, split_cost: float = 0, max_leaves: int | None = None) -> Tree:
-    """The pruning of least cost, and of those the smallest, labelled from the nodes' class `totals`."""
+def pruned(
+    tree: Tree,
+    totals: np.ndarray,
+    split_cost: float = 0,
+    max_leaves: int | None = None,
+    is_too_small: np.ndarray | None = None,
+) -> Tree:
+    """The pruning of least cost, and of those the smallest, labelled from the nodes' class `totals`.
+
+    The parent of a node that `is_too_small` becomes a leaf.
+    """
     loss = (totals.sum(axis=1) - totals.max(axis=1)).tolist()
     right = tree.right.tolist()
     # For each node: leaves -> (cost, leaves on the left), holding only sizes that beat all smaller ones.
     fronts = [{1: (cost, 0)} for cost in loss]
     for node in reversed(tree.splits()):
+        if is_too_small is not None and (is_too_small[node + 1] or is_too_small[right[node]]):
+            continue
         joined = sorted(
             (left_size + right_size, left_cost + right_cost + split_cost, left_size)
             for left_size, (left_cost, _) in fronts[node + 1].items()

@@ -122,6 +122,7 @@ def _learn(view: View, choice: Choice, side: int, bound: int) -> None:
     """A side that lacks rows of weight m of this one cannot cost less than `bound - m`.
 
     With a minimum support that holds only for subsets: further rows can make a better tree legal.
+    Nor does it hold for a side that may have more leaves.
     """
     bounds, words, weight, stride = _bounds(view), view.words, view.weight, view.bits.stride
     at = side * stride + choice.column
@@ -132,6 +133,8 @@ def _learn(view: View, choice: Choice, side: int, bound: int) -> None:
         return
     view.rules.work += n_words(view) * view.n_columns // 40
     solved = view.side_weight[at]
+    for_0 = bound if choice.leaves[0] <= choice.leaves[side] else 0
+    for_1 = bound if choice.leaves[1] <= choice.leaves[side] else 0
     for block in range(0, view.n_columns, LANES):
         on_1 = full(weight, 0)
         for label in range(len(view.class_rows)):
@@ -142,7 +145,7 @@ def _learn(view: View, choice: Choice, side: int, bound: int) -> None:
         if side == 0:
             on_1 = load(view.side_weight, stride + block) - on_1
         on_0 = solved - on_1
-        bound_0, bound_1 = bound - on_1, bound - on_0
+        bound_0, bound_1 = for_0 - on_1, for_1 - on_0
         if view.rules.min_support > 1:
             bound_0 = where(on_0 == load(view.side_weight, block), bound_0, 0)
             bound_1 = where(on_1 == load(view.side_weight, stride + block), bound_1, 0)

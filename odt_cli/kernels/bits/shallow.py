@@ -1,12 +1,11 @@
 """Optimal trees of depth 1 and 2, straight from the counts."""
 
 from odt_cli.kernels.bits.pairs import score_block, start_scoring
-from odt_cli.kernels.bits.view import View, are_candidates, split_view
-from odt_cli.kernels.branches import STUMP, set_leaf, set_split
-from odt_cli.kernels.machine.compiling import entry, inline, kernel
+from odt_cli.kernels.bits.view import View, are_candidates
+from odt_cli.kernels.branches import STUMP, set_leaf, set_split, stumps_to_use
+from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.scalars import lowest_bit, peek
-from odt_cli.kernels.machine.spans import Span, move
-from odt_cli.kernels.machine.structs import Struct
+from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.vectors import LANES, Vector, largest, load, mask_bits, maximum, where
 from odt_cli.kernels.node import ABORTED, leaf_loss, solve_shallow
 from odt_cli.tree.flat import LEAF
@@ -43,8 +42,7 @@ def _best_in_block(view: View, block: int, leaves: int, best: int, branch: Span)
     lane = lowest_bit(mask_bits(kept == most))
     worth_0 = view.bits.stump_kept[block + lane] - view.leaf_kept[block + lane] - price
     worth_1 = view.bits.stump_kept[other + lane] - view.leaf_kept[other + lane] - price
-    splits_0 = worth_0 > 0 and (leaves > 3 or worth_0 >= worth_1)
-    splits_1 = worth_1 > 0 and (leaves > 3 or not splits_0)
+    splits_0, splits_1 = stumps_to_use(worth_0, worth_1, leaves)
     set_split(branch, view.test[block + lane], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF)
     return total - most + price
 
@@ -57,42 +55,3 @@ def _stump_gains(view: View, block: int) -> tuple[int, Vector, Vector, Vector]:
     gain_0 = maximum(load(stump_kept, block) - leaf_0 - view.rules.split_cost, 0)
     gain_1 = maximum(load(stump_kept, other) - leaf_1 - view.rules.split_cost, 0)
     return view.side_weight[block] + view.side_weight[other], leaf_0 + leaf_1, gain_0, gain_1
-
-
-class Spelling(Struct):
-    """A branch being copied with each `STUMP` spelt out."""
-
-    source: Span
-    read: int
-    target: Span
-    stump: Span
-
-
-@entry
-def spell_out(root: View, spelling: Spelling) -> None:
-    spelling.target[0], spelling.read = 0, 1
-    _spell_out(root, spelling)
-
-
-@kernel
-def _spell_out(view: View, spelling: Spelling) -> None:
-    token, target, stump = spelling.source[spelling.read], spelling.target, spelling.stump
-    spelling.read += 1
-    stump[0], stump[1] = 1, token
-    if token == STUMP:
-        _best_stump(view, stump)
-    move(target[1 + target[0] :], stump[1:], stump[0])
-    target[0] += stump[0]
-    for side in range(2 if token >= 0 else 0):
-        if spelling.source[spelling.read] != LEAF:
-            split_view(view, token, side)
-        _spell_out(view.child, spelling)
-
-
-@inline
-def _best_stump(view: View, branch: Span) -> None:
-    start_scoring(view)
-    best = leaf_loss(view)
-    set_leaf(branch)
-    for block in range(0, view.n_columns, LANES):
-        best = _best_in_block(view, block, 2, best, branch)

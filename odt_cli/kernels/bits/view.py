@@ -12,7 +12,7 @@ from odt_cli.kernels.machine.compiling import entry, inline, kernel
 from odt_cli.kernels.machine.spans import Span, allocate, move
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import LANES, Vector, convert, full, load, maximum, popcount, store
-from odt_cli.kernels.node import Rules, split, test_of
+from odt_cli.kernels.node import Rules, column_of, split, test_of
 
 WORD = 32
 _STAGES = 5  # of a compression: log2(WORD)
@@ -178,6 +178,11 @@ def side_loss(view: View, column: int, side: int) -> int:
 @test_of.register(View)
 def _test_of(view: View, column: int) -> int:
     return view.test[column]
+
+
+@column_of.register(View)
+def _column_of(view: View, test: int) -> int:
+    return test
 
 
 @split.register(View)

@@ -116,8 +116,9 @@ def where(_: Any, mask: VectorType, yes: types.Type, no: types.Type) -> Any:
     return vector(mask, yes, no), generate
 
 
-def _loader(count: int, lanes: list[int]) -> Any:
-    """An intrinsic that reads `count` items and deals them out to `lanes`."""
+def loader(count: int, copies: int = 1) -> Any:
+    """An intrinsic that reads `count` items into a vector, side by side that many times."""
+    lanes = list(range(count)) * copies
 
     @intrinsic
     def read(_: Any, span: SpanType, index: types.Integer) -> Any:
@@ -133,9 +134,9 @@ def _loader(count: int, lanes: list[int]) -> Any:
     return read
 
 
-load = _loader(LANES, list(range(LANES)))
-load_tile = _loader(TILE * LANES, list(range(TILE * LANES)))
-load_repeated = _loader(LANES, list(range(LANES)) * TILE)  # a tile of one vector, again and again
+load = loader(LANES)
+load_tile = loader(TILE * LANES)
+load_repeated = loader(LANES, TILE)
 
 
 @intrinsic
@@ -167,7 +168,7 @@ def store(_: Any, span: SpanType, index: types.Integer, vector: VectorType) -> A
     return (types.none(span, types.int64, vector), generate) if vector.dtype == span.dtype else None
 
 
-def _filler(lanes: int) -> Any:
+def filler(lanes: int) -> Any:
     @intrinsic
     def fill(_: Any, like: SpanType, value: types.Number) -> Any:
         vector = VectorType(like.dtype, lanes)
@@ -178,8 +179,8 @@ def _filler(lanes: int) -> Any:
     return fill
 
 
-full = _filler(LANES)  # `full(span, value)`: lanes of the span's type
-full_tile = _filler(TILE * LANES)
+full = filler(LANES)  # `full(span, value)`: lanes of the span's type
+full_tile = filler(TILE * LANES)
 
 
 @intrinsic
@@ -210,19 +211,13 @@ def popcount(_: Any, bits: types.Type) -> Any:
     return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
-def _reducer(name: str) -> Any:
-    @intrinsic
-    def reduce(_: Any, vector: VectorType) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            value = _llvm(builder, f"vector.reduce.{name}", args[0].type.element, args[0])
-            return context.cast(builder, value, vector.dtype, types.int64)
+@intrinsic
+def largest(_: Any, vector: VectorType) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = _llvm(builder, "vector.reduce.smax", args[0].type.element, args[0])
+        return context.cast(builder, value, vector.dtype, types.int64)
 
-        return types.int64(vector), generate
-
-    return reduce
-
-
-largest, smallest, total = _reducer("smax"), _reducer("smin"), _reducer("add")
+    return types.int64(vector), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -242,10 +237,14 @@ def mask_bits(_: Any, mask: VectorType) -> Any:
     )
 
 
-@intrinsic
-def bits_mask(_: Any, bits: types.Integer) -> Any:
-    """The inverse of `mask_bits`."""
-    mask = VectorType(types.boolean, LANES)
-    return mask(types.int64), lambda context, builder, _, args: builder.bitcast(
-        builder.trunc(args[0], ir.IntType(LANES)), context.get_value_type(mask)
-    )
+def masker(lanes: int) -> Any:
+    """An intrinsic that is the inverse of `mask_bits`."""
+    mask = VectorType(types.boolean, lanes)
+
+    @intrinsic
+    def as_mask(_: Any, bits: types.Integer) -> Any:
+        return mask(types.int64), lambda context, builder, _, args: builder.bitcast(
+            builder.trunc(args[0], ir.IntType(lanes)), context.get_value_type(mask)
+        )
+
+    return as_mask

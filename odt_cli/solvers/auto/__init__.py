@@ -4,12 +4,12 @@ Turns are measured in work rather than seconds, so on one thread a run that ends
 """
 
 from odt_cli.datasets.problem import Problem
+from odt_cli.kernels.impurity import ENTROPY, GINI
 from odt_cli.solvers.auto.best import Best
 from odt_cli.solvers.auto.crew import Crew
 from odt_cli.solvers.auto.improving import Improver
 from odt_cli.solvers.costs import whole_costs
 from odt_cli.solvers.floor import doomed_rows
-from odt_cli.solvers.greedy import grown
 from odt_cli.solvers.layout import lay_out
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending
@@ -29,11 +29,11 @@ _MINOR_SHARE = 0.12
 def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     costs = whole_costs(problem, options.leaf_cost, options.min_support)
     leaves = min(options.max_leaves or 1 << options.depth, 1 << options.depth)
-    space = lay_out(costs, options.depth, options.min_support, watch.stop_flag, TRICKS)
+    space = lay_out(costs, min(options.depth, leaves - 1), watch.stop_flag, TRICKS)
     best = Best(costs, options.max_leaves, watch)
     crew = Crew(space, best, options, leaves)
-    for gini in (True, False):
-        best.offer_grown(space, *grown(space, crew.roots[0].node, gini))
+    for criterion in (GINI, ENTROPY):
+        best.offer_grown(space, *space.grow(criterion))
     improver = Improver(crew, options)
     turn, proof_share, spent = _FIRST_TURN, 1.0, 0.0
     while not watch.stopped:

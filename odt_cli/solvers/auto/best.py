@@ -39,7 +39,7 @@ class Best:
             self.offer(space.tree(tokens))
 
     def offer(self, tree: Tree) -> None:
-        """Any tree within the depth and the minimum support. Of equal trees the smaller is kept."""
+        """Any tree within the depth; it is pruned to fit the other limits. Of equal trees the smaller is kept."""
         self.settle()
         tree, cost = trimmed(tree, self.costs, self.max_leaves)
         if (cost, tree.n_leaves) < (self.cost[0], self.tree.n_leaves):

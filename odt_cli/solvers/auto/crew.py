@@ -20,20 +20,18 @@ from odt_cli.solvers.space import Space
 
 _T = TypeVar("_T")
 
-SLACK = 0
-
 
 class Crew:
     def __init__(self, space: Space, best: Best, options: Options, leaves: int) -> None:
         self.space, self.best, self.leaves = space, best, leaves
         self.floor = 0
-        self.depth = min(space.depth, leaves - 1)
+        self.depth = space.depth
         subproblems = (2 * space.n_tests + 2) ** max(0, self.depth - 2) * leaves**2
         cache = new_cache(cache_bytes(options), subproblems, options.threads, space.stop_flag)
         cover = space.cover(np.ones(space.costs.problem.n_rows, bool))
         salts = np.random.default_rng(0).integers(-(1 << 63), 1 << 63, 2 * len(cover))
         self.roots: list[Level] = []
-        for _ in range(options.threads):
+        for thread in range(options.threads):
             branch = new_branch(space.depth, space.costs.problem.n_rows)
             search = Search(
                 cache=cache,
@@ -43,11 +41,11 @@ class Crew:
                 bit_weight=space.costs.row[:0],
                 depth=self.depth,
                 is_threaded=options.threads > 1,
-                slack=int(min(SLACK * space.costs.row.mean(), space.costs.row.sum())),
+                slack=space.slack,
             )
-            self.roots.append(new_levels(search, space.new_nodes(), cover)[0])
+            self.roots.append(new_levels(search, space.more_nodes() if thread else space.nodes, cover)[0])
         if options.threads > 1 and leaves == 1 << self.depth:
-            space.share_root([root.node for root in self.roots])
+            space.share_root([root.node for root in self.roots], self.depth)
 
     @property
     def lower_bound(self) -> int:

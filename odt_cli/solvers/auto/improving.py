@@ -1,42 +1,82 @@
-"""Better trees without a proof."""
+"""Better trees without a proof: annealing, on the problem itself where it can be, otherwise on a surrogate."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from odt_cli.kernels.annealing import Chain, anneal
-from odt_cli.kernels.branches import new_branch
+from odt_cli.solvers.auto.best import Best
+from odt_cli.solvers.auto.chains import anneal_from
 from odt_cli.solvers.auto.crew import Crew
+from odt_cli.solvers.auto.polishing import Polisher
+from odt_cli.solvers.auto.surrogate import sampled, tests_near
+from odt_cli.solvers.bit_space import BitSpace
+from odt_cli.solvers.memory import cache_bytes
 from odt_cli.solvers.options import Options
-from odt_cli.tree.flat import LEAF
+from odt_cli.tree.flat import Tree
 
-HOT = 1.0
-COLD = 0.2
-EXACT = 2
+_SURROGATE_CACHE = 1 << 26
+_WORK_A_ROW = 10_000  # a surrogate gets about this much annealing for each of its rows
+_FEWEST_ROWS = 8192
+_ROUND_OVERHEAD = 3_000_000
+RUNS = 3
+FRESH = 0.3
 
 
 class Improver:
     def __init__(self, crew: Crew, options: Options) -> None:
-        self.crew = crew
+        self.crew, self.options = crew, options
         self.random = np.random.default_rng(options.seed)
-        self.chains: list[Chain] = []
+        self.polisher = Polisher(crew.space)
+        self.credit = 0  # work allowed but not yet done; steps in Python cannot be cut to size
+        self.leaf_price = 1.0
 
     def run(self, work: int) -> None:
-        crew = self.crew
-        if crew.depth <= 3 or crew.best.max_leaves:
+        crew, best = self.crew, self.crew.best
+        is_bits = isinstance(crew.space, BitSpace)
+        if crew.depth < (4 if is_bits else 3):
             return
-        if not self.chains:
-            for _ in crew.roots:
-                tree, trial = (new_branch(crew.depth, len(crew.space.costs.row)) for _ in range(2))
-                tree[:2] = 1, LEAF
-                self.chains.append(
-                    Chain(
-                        tree=tree,
-                        trial=trial,
-                        costs=np.empty(len(tree), np.int64),
-                        trial_costs=np.empty(len(tree), np.int64),
-                        exact_depth=EXACT,
-                        hot=HOT,
-                        cold=COLD,
-                        random=int(self.random.integers(1 << 62)),
-                    )
-                )
-        crew.each(work, lambda thread: anneal(crew.roots[thread], self.chains[thread]))
+        self.credit += work
+        while self.credit > 0 and not crew.space.stop_flag[0] and best.cost[0] > crew.floor:
+            start = best.tree if self.random.random() >= FRESH else Tree.leaf()
+            if is_bits and crew.leaves == 1 << crew.depth:
+                anneal_from(crew, start, work // RUNS + 1, self.random)
+                best.settle()
+            else:
+                self._polish(self._annealed_surrogate(start, work // RUNS + 1), work)
+            self.credit -= work // RUNS + 1
+
+    def _annealed_surrogate(self, start: Tree, work: int) -> Tree:
+        crew = self.crew
+        is_limited = crew.leaves < 1 << crew.depth
+        costs = sampled(
+            crew.space.costs,
+            max(_FEWEST_ROWS, work // _WORK_A_ROW),
+            self.leaf_price * is_limited,
+            self.random,
+        )
+        tests = tests_near(start, costs.problem.values, self.random)
+        space = BitSpace(costs, tests, crew.depth, crew.space.stop_flag, crew.space.tricks)
+        space.drop_useless_tests()
+        best = Best(costs, None, None)
+        options = replace(self.options, memory=min(_SURROGATE_CACHE, cache_bytes(self.options)))
+        anneal_from(Crew(space, best, options, 1 << crew.depth), start, work, self.random)
+        best.settle()
+        self.credit -= _ROUND_OVERHEAD + 2 * len(costs.row) * len(tests)
+        if is_limited:
+            # Steer the price towards trees of about the allowed size; pruning does the rest.
+            self.leaf_price *= 1.6 if best.tree.n_leaves > crew.leaves else 0.7
+        return best.tree
+
+    def _polish(self, tree: Tree, work: int) -> None:
+        best, polisher = self.crew.best, self.polisher
+        best.offer(tree)
+        if isinstance(self.crew.space, BitSpace):
+            return
+        tree = polisher.with_best_thresholds(tree)
+        best.offer(tree)
+        if best.max_leaves is None:
+            best.offer(polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 2, work)))
+            if self.crew.depth > 3 and work > 100 * self.crew.space.n_tests * 30:
+                best.offer(polisher.with_optimal_bottom(best.tree, 3, work // 4))
+        self.credit -= polisher.work
+        polisher.work = 0

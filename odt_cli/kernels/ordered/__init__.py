@@ -1,0 +1,1 @@
+"""Nodes of a search over every threshold of numeric columns, with rows sorted by each."""

@@ -1,0 +1,29 @@
+"""The greedy test over every threshold."""
+
+import math
+
+from odt_cli.kernels.impurity import impurity
+from odt_cli.kernels.machine.spans import clear
+from odt_cli.kernels.node import NO_COLUMN, purest_column
+from odt_cli.kernels.ordered.lists import Lists, find_runs
+
+
+@purest_column.register(Lists)
+def _purest_column(node: Lists, parent: Lists, is_root: bool) -> int:
+    table, rows, on_side_0 = node.table, node.rows, node.table.class_sums
+    chosen, lowest = NO_COLUMN, math.inf
+    for feature in range(len(node.start) - 1):
+        clear(on_side_0, len(on_side_0))
+        first = begin = node.start[feature]
+        for run in range(find_runs(node, feature, 0)):
+            end, label = table.run_end[run], table.run_label[run]
+            weight = 0
+            for entry in range(begin, end):
+                weight += table.weight[rows[entry]]
+            on_side_0[max(label, ~label)] += weight
+            begin = end
+            if label >= 0 and min(end - first, node.n_rows - (end - first)) >= node.rules.min_support:
+                score = impurity(node.rules.criterion, on_side_0, 1, node.class_weight)
+                if score < lowest:
+                    chosen, lowest = end - 1, score
+    return chosen

@@ -1,0 +1,117 @@
+"""Optimal trees of depth 1 and 2 over every threshold: bisect all features together, `PROBES` columns a round."""
+
+from odt_cli.kernels.branches import STUMP, set_leaf, set_split, stumps_to_use
+from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.scalars import peek
+from odt_cli.kernels.machine.spans import Span
+from odt_cli.kernels.node import ABORTED, PRIVATE, leaf_loss, solve_shallow
+from odt_cli.kernels.ordered.intervals import (
+    column_from,
+    copy_interval,
+    divide,
+    open_intervals,
+    push,
+    take_interval,
+)
+from odt_cli.kernels.ordered.lists import PROBES, Lists, find_runs, total_weight
+from odt_cli.kernels.ordered.stumps import LEAF_KEPT, STUMP_KEPT, WEIGHT_0, score_leaves, score_stumps
+from odt_cli.tree.flat import LEAF
+
+
+@solve_shallow.register(Lists)
+def _solve_shallow(node: Lists, leaves: int, lower: int, upper: int, branch: Span) -> int:
+    table, rules = node.table, node.rules
+    n_swept = len(node.start) - 1 if leaves > 2 else 0
+    table.run_start[0] = 0
+    for feature in range(n_swept):
+        table.run_start[feature + 1] = find_runs(node, feature, table.run_start[feature])
+    best, branch[0] = upper, 0
+    if leaf_loss(node) < upper:
+        best = leaf_loss(node)
+        set_leaf(branch)
+    open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
+    while best > lower:
+        n_probes = _choose_probes(node, best - rules.split_cost)
+        if n_probes == 0:
+            break
+        _mark_rows(node, n_probes)
+        score_leaves(node)
+        for feature in range(n_swept):
+            if peek(rules.stop_flag, 0):
+                return ABORTED
+            score_stumps(node, feature)
+        if peek(rules.stop_flag, 0):
+            return ABORTED
+        best = _read_probes(node, n_probes, leaves, best, branch)
+    return best
+
+
+@kernel
+def _choose_probes(node: Lists, cut: int) -> int:
+    """Fill `batch` with intervals, and `probes` with columns in ascending order, then the interval of each."""
+    batch, probes = node.table.batch, node.table.probes
+    n_taken, most = 0, PROBES // 4 if node.is_shared else PROBES
+    while n_taken < most and take_interval(node, cut, batch[PROBES:]):
+        place = n_taken
+        while place and batch[place - 1].low > batch[PROBES].low:
+            copy_interval(batch[place], batch[place - 1])
+            place -= 1
+        copy_interval(batch[place], batch[PROBES])
+        n_taken += 1
+    n_probes = 0
+    for place in range(n_taken):
+        interval, lanes = batch[place], (PROBES - n_probes) // (n_taken - place)
+        column = interval.low - 1
+        for lane in range(1, lanes + 1):
+            if column < interval.high:
+                evenly = interval.low + (interval.high - interval.low + 1) * lane // (lanes + 1)
+                column = column_from(node, interval, max(column + 1, evenly))
+                probes[n_probes], probes[PROBES + n_probes] = column, place
+                n_probes += 1
+    return n_probes
+
+
+@inline
+def _mark_rows(node: Lists, n_probes: int) -> None:
+    table, rows, members = node.table, node.rows, node.members
+    marks, probes = table.marks, table.probes
+    for place in range(node.n_rows):
+        marks[members[place]] = 0
+    lanes = 0
+    for lane in range(n_probes - 1, -1, -1):
+        lanes |= 1 << lane
+        first = node.start[table.batch[probes[PROBES + lane]].feature]
+        begin = max(first, probes[lane - 1] + 1) if lane else first
+        for entry in range(begin, probes[lane] + 1):
+            marks[rows[entry]] |= lanes
+        if begin == first:
+            lanes = 0
+
+
+@inline
+def _read_probes(node: Lists, n_probes: int, leaves: int, best: int, branch: Span) -> int:
+    """Keep the best tree of the round, and return what is left of its intervals to the stack."""
+    tallies, probes, price, total = (
+        node.table.tallies,
+        node.table.probes,
+        node.rules.split_cost,
+        total_weight(node),
+    )
+    for lane in range(n_probes):
+        weight = tallies[WEIGHT_0 + lane]
+        kept_0, kept_1 = tallies[LEAF_KEPT + lane], tallies[LEAF_KEPT + PROBES + lane]
+        gain_0 = max(0, tallies[STUMP_KEPT + lane] - kept_0 - price)
+        gain_1 = max(0, tallies[STUMP_KEPT + PROBES + lane] - kept_1 - price)
+        splits_0, splits_1 = stumps_to_use(gain_0, gain_1, leaves)
+        cost = total - kept_0 - kept_1 + price - splits_0 * gain_0 - splits_1 * gain_1
+        if cost < best:
+            best = cost
+            set_split(
+                branch, node.tests[probes[lane]], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF
+            )
+        # With three leaves the bounds still allow a stump on both sides, which keeps them valid.
+        held = node.table.batch[probes[PROBES + lane] :]
+        divide(node, held, probes[lane], weight, weight - kept_0 - gain_0, total - weight - kept_1 - gain_1)
+        if lane + 1 == n_probes or probes[PROBES + lane + 1] != probes[PROBES + lane]:
+            push(node, held[0])
+    return best

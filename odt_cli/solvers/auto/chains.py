@@ -1,0 +1,38 @@
+"""Annealing runs on a crew's threads, each thread with a chain of its own."""
+
+import numpy as np
+
+from odt_cli.kernels.annealing import Chain, anneal
+from odt_cli.kernels.branches import new_branch
+from odt_cli.solvers.auto.crew import Crew
+from odt_cli.solvers.bit_space import BitSpace
+from odt_cli.tree.flat import Tree
+
+# Temperatures, in rows. No one value suits all data, so each run draws its own.
+HOT = (0.7, 3.0)
+COLD = 0.2
+EXACT = 0.0
+FRESH = 0.0
+
+
+def anneal_from(crew: Crew, start: Tree, work: int, random: np.random.Generator) -> None:
+    """One run of that much work a thread. Better trees go to `crew.best`."""
+    space = crew.space
+    assert isinstance(space, BitSpace)
+    row_weight, chains = float(space.costs.row.mean()), []
+    for _ in crew.roots:
+        tree, trial = (new_branch(crew.depth, 2 * max(start.n_nodes, len(space.costs.row))) for _ in range(2))
+        tokens = space.tokens_of(start if random.random() >= FRESH else Tree.leaf())
+        tree[0], tree[1 : 1 + len(tokens)] = len(tokens), tokens
+        chain = Chain(
+            tree=tree,
+            trial=trial,
+            costs=np.zeros(len(tree), np.int64),
+            trial_costs=np.zeros(len(tree), np.int64),
+            exact_depth=min(crew.depth - 1, 3 if random.random() < EXACT else 2),
+            hot=row_weight * float(np.exp(random.uniform(*np.log(HOT)))),
+            cold=row_weight * COLD,
+            random=int(random.integers(1 << 62)),
+        )
+        chains.append(chain)
+    crew.each(work, lambda thread: anneal(crew.roots[thread], chains[thread]))

@@ -1,0 +1,55 @@
+"""A problem that the bit kernels can anneal in place of one they cannot: fewer rows, fewer tests, a price on leaves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from odt_cli.datasets.problem import Problem
+from odt_cli.solvers.costs import Costs, whole_costs
+from odt_cli.solvers.thresholds import Tests, quantile_tests
+from odt_cli.tree.flat import Tree
+
+GRID_TESTS = 128
+NEIGHBOURS = 2
+
+
+def sampled(costs: Costs, most_rows: int, leaf_price: float, random: np.random.Generator) -> Costs:
+    """Rows whose weights depend on the class alone, and which stand for all rows. `leaf_price` is in average rows."""
+    problem, n_rows = costs.problem, len(costs.row)
+    if costs.by_class is None:
+        # Systematic sampling in proportion to weight; a heavy row is taken several times.
+        cumulative = np.cumsum(costs.row, dtype=np.float64)
+        size = min(most_rows, 4 * n_rows)
+        rows = np.searchsorted(cumulative, (np.arange(size) + random.random()) * cumulative[-1] / size)
+        rows, weights = np.minimum(rows, n_rows - 1), None
+    else:
+        rows = (
+            np.arange(n_rows)
+            if n_rows <= most_rows
+            else np.sort(random.choice(n_rows, most_rows, replace=False))
+        )
+        weights = None if problem.weights is None else costs.row[rows] / costs.row.mean()
+    share = len(rows) / n_rows
+    sample = Problem(problem.values[rows], problem.labels[rows], problem.classes, weights)
+    price = round((costs.split / costs.row.mean() + leaf_price) * share * 16) / 16
+    return replace(whole_costs(sample, price, 2), min_support=int(np.ceil(costs.min_support * share)))
+
+
+def tests_near(tree: Tree, values: np.ndarray, random: np.random.Generator) -> Tests:
+    """A tree's own tests, some that differ from them by a few rows, and a shifted grid over all columns."""
+    grid = quantile_tests(values, max(2, GRID_TESTS // values.shape[1]), random.random())
+    features, thresholds = [grid.feature], [grid.threshold]
+    splits = tree.splits()
+    for feature in np.unique(tree.feature[splits]):
+        ordered = np.sort(values[:, feature])
+        own = np.unique(tree.threshold[tree.feature == feature])
+        steps = (len(ordered) / 16) ** random.random((NEIGHBOURS, len(own))) * random.choice(
+            [-1, 1], (NEIGHBOURS, len(own))
+        )
+        ranks = np.clip(
+            np.searchsorted(ordered, own, "right") - 1 + np.rint(steps).astype(int), 0, len(ordered) - 1
+        )
+        thresholds.append(np.concatenate([own, ordered[ranks.ravel()]]))
+        features.append(np.full(len(thresholds[-1]), feature))
+    # The tree's tests go first, since of two tests that split a sample alike the first is kept.
+    return Tests(np.concatenate(features[::-1]), np.concatenate(thresholds[::-1]), False)
