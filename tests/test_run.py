@@ -62,7 +62,11 @@ def test_several_datasets_get_their_trees_on_request(odt, file):
 
 
 def test_a_table_is_a_dataset(odt, file):
-    result = odt("run", file("size,kind\n1,small\n2,small\n8,large\n9,large\n", "some.csv"), "--algo", "cart")
+    words = ["run", file("size,kind\n1,small\n2,small\n8,large\n9,large\n", "some.csv"), "--algo", "cart"]
+    (record,) = records(odt(*words, "--json"))
+    assert record["target"] == "kind" and "size" in json.dumps(record["named_tree"])
+    assert record["tree"]["feature"] == 0 and 2 <= record["tree"]["threshold"] < 8
+    result = odt(*words)
     assert rows(result)[0]["error"] == "0" and "size <= " in result.stdout
 
 

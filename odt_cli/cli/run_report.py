@@ -25,6 +25,8 @@ class Records:
 
     def add(self, name: str, problem: Problem, result: Result) -> None:
         record = result.record(problem, self._options) | {"options": _settings(self._options)}
+        if in_own_words := getattr(problem, "record_of", None):  # a table knows its columns' names
+            record |= in_own_words(result.tree)
         print(json.dumps(record), flush=True)
 
     def finish(self) -> None:
