@@ -36,7 +36,7 @@ def binarised(values: np.ndarray) -> np.ndarray:
 
 def _tic_tac_toe() -> tuple[np.ndarray, np.ndarray]:
     """Every board on which a game ends, as blank, o or x for each square, and whether x has won."""
-    x_won = {}
+    x_won: dict[str, bool] = {}
     boards = {"b" * 9}
     for player in "xoxoxoxox":
         boards = {
