@@ -5,6 +5,8 @@ it is needed. When the block is full, old entries of shallow subproblems go firs
 whose tree has been overwritten keeps its bound. Each shard has its own lock, for threads that share the cache.
 """
 
+import hashlib
+
 import numpy as np
 
 from odt_cli.kernels.branches import copy_branch
@@ -23,7 +25,7 @@ _SHARD = np.dtype(
 )
 _LOCK_SPACING = 16  # keeps locks on cache lines of their own
 _TOKENS_PER_ENTRY = 4
-_BYTES_PER_ENTRY = _ENTRY.itemsize + 4 * _TOKENS_PER_ENTRY + 4 * 2
+BYTES_PER_ENTRY = _ENTRY.itemsize + 4 * _TOKENS_PER_ENTRY + 4 * 2
 _FIRST_BUCKETS = 1024
 _EVICTION_CHOICES = 4
 _NO_TREE = -1
@@ -41,10 +43,14 @@ class Cache(Struct):
     stop_flag: Span
 
 
-def new_cache(memory: int, most_entries: int, threads: int, stop_flag: np.ndarray) -> Cache:
-    """Within `memory` bytes, and no larger than `most_entries` subproblems need."""
+def salts(count: int) -> np.ndarray:
+    """Random int64s for making keys, the same in every run."""
+    return np.frombuffer(hashlib.shake_128(b"odt").digest(8 * count), np.int64)
+
+
+def new_cache(memory: int, threads: int, stop_flag: np.ndarray) -> Cache:
     n_shards = 1 if threads == 1 else 1 << (4 * threads - 1).bit_length()
-    capacity = max(2, min(memory // _BYTES_PER_ENTRY // n_shards, most_entries + 1, 1 << 30))
+    capacity = max(2, min(memory // BYTES_PER_ENTRY // n_shards, 1 << 30))
     most_buckets = 1 << capacity.bit_length()
     shards = np.zeros(n_shards, _SHARD)
     shards["buckets"] = min(most_buckets, _FIRST_BUCKETS)

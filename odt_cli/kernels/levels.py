@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from odt_cli.kernels.branches import new_branch
-from odt_cli.kernels.cache import Cache, Key
+from odt_cli.kernels.cache import Cache, Key, salts
 from odt_cli.kernels.incumbent import Incumbent
 from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.scalars import folded_product, lowest_bit
@@ -13,14 +13,13 @@ from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.node import Choice, Node, cover_side
 
-_SALT = np.random.default_rng(0).integers(-(1 << 63), 1 << 63, 4).tolist()
-_SALT_0, _SALT_1, _SALT_2, _SALT_3 = _SALT
+_SALT_0, _SALT_1, _SALT_2, _SALT_3 = salts(4).tolist()
 
 
 class Search(Struct):
     cache: Cache
     incumbent: Incumbent
-    salts: Span  # two random numbers for each word of a cover
+    salts: Span  # four random numbers, then two for each word of a cover
     doomed: Span  # a cover of the rows that no tree gets right; empty until they are known
     bit_weight: Span  # the weight of the row at each bit of a cover
     depth: int  # of the whole tree
@@ -77,12 +76,12 @@ def descend(level: Level, column: int, side: int, leaf_loss: int) -> None:
 @inline
 def key_of(level: Level, depth: int, leaves: int) -> Key:
     """Two independent 64-bit hashes (NH, as in UMAC) of the rows and the limits. Covers have an even length."""
-    cover, salts = level.cover, level.search.salts
+    cover, salt = level.cover, level.search.salts[4:]
     low = folded_product(depth + _SALT_0, leaves + _SALT_1)
     high = folded_product(depth + _SALT_2, leaves + _SALT_3)
     for word in range(0, len(cover), 2):
-        low += folded_product(cover[word] + salts[2 * word], cover[word + 1] + salts[2 * word + 1])
-        high += folded_product(cover[word] + salts[2 * word + 2], cover[word + 1] + salts[2 * word + 3])
+        low += folded_product(cover[word] + salt[2 * word], cover[word + 1] + salt[2 * word + 1])
+        high += folded_product(cover[word] + salt[2 * word + 2], cover[word + 1] + salt[2 * word + 3])
     return low, high
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from odt_cli.datasets.problem import Problem
 
-_NARROW = 1 << 29  # totals below this leave room in 32-bit lanes
+_NARROW = 1 << 28  # totals below this leave room in 32-bit lanes
 _WIDE = 1 << 58
 _MOST_FRACTIONS = 256
 _FEW_COPIES = 20_000
@@ -35,6 +35,9 @@ class Costs:
 
 def whole_costs(problem: Problem, leaf_cost: float, min_support: int) -> Costs:
     problem = _with_copies(problem) if min_support == 1 else problem
+    if problem.weights is None and not leaf_cost:
+        ones = np.ones(problem.n_rows + problem.n_classes, np.int32)
+        return Costs(problem, ones[: problem.n_rows], ones[problem.n_rows :], 0, 1.0, 0.0, min_support)
     if problem.weights is None:
         levels, level_of_row, counts = (
             np.ones(1),

@@ -8,7 +8,7 @@ import numpy as np
 from odt_cli.datasets.problem import Problem
 from odt_cli.errors import InputError
 from odt_cli.kernels.branches import new_branch, tokens_of
-from odt_cli.kernels.cache import new_cache
+from odt_cli.kernels.cache import BYTES_PER_ENTRY, new_cache, salts
 from odt_cli.kernels.discrepancy import Frame, Run, restart
 from odt_cli.kernels.incumbent import NO_COST, Incumbent, new_incumbent
 from odt_cli.solvers.bit_space import BitSpace
@@ -23,6 +23,7 @@ from odt_cli.solvers.tricks import Tricks
 from odt_cli.solvers.watch import Watch
 
 THRESHOLDS_A_COLUMN = 32
+_SPARE_ENTRIES = 16
 
 
 def search(problem: Problem, options: Options, watch: Watch) -> Ending:
@@ -76,12 +77,11 @@ def luby(position: int) -> int:
 
 
 def _root_frame(space: BitSpace, options: Options, watch: Watch, incumbent: Incumbent) -> Frame:
+    itemsets = (2 * space.n_tests + 1) ** max(0, options.depth - 1) + _SPARE_ENTRIES
     run = Run(
-        cache=new_cache(
-            cache_bytes(options), (2 * space.n_tests + 1) ** max(0, options.depth - 1), 1, watch.stop_flag
-        ),
+        cache=new_cache(cache_bytes(options, itemsets * BYTES_PER_ENTRY), 1, watch.stop_flag),
         incumbent=incumbent,
-        item_keys=np.random.default_rng(0).integers(-(1 << 63), 1 << 63, 4 * space.n_tests),
+        item_keys=salts(4 * space.n_tests),
         stop_flag=watch.stop_flag,
         sorts=options.heuristic == "gain",
         depth=options.depth,

@@ -5,6 +5,7 @@ import psutil
 from odt_cli.solvers.options import Options
 
 _USUAL = 2 << 30
+_NEGLIGIBLE = 1 << 23
 
 
 def available_memory() -> int:
@@ -23,5 +24,8 @@ def default_memory(searches: int = 1) -> int:
     return max(1, min(_USUAL, available_memory() // (2 * searches)))
 
 
-def cache_bytes(options: Options) -> int:
-    return default_memory() if options.memory is None else options.memory
+def cache_bytes(options: Options, needed: int) -> int:
+    """What the cache may take, when the search could use no more than `needed`."""
+    if options.memory is not None:
+        return min(options.memory, needed)
+    return needed if needed <= _NEGLIGIBLE else min(default_memory(), needed)

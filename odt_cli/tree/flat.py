@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -50,7 +51,7 @@ class Tree:
     def n_leaves(self) -> int:
         return (self.n_nodes + 1) // 2
 
-    @property
+    @cached_property
     def depth(self) -> int:
         return int(self.levels().max())
 

@@ -2,11 +2,11 @@
 
 from odt_cli.kernels.bits.pairs import score_block, start_scoring
 from odt_cli.kernels.bits.view import View, are_candidates
-from odt_cli.kernels.branches import STUMP, set_leaf, set_split, stumps_to_use
+from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split, stumps_to_use
 from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.scalars import lowest_bit, peek
 from odt_cli.kernels.machine.spans import Span
-from odt_cli.kernels.machine.vectors import LANES, Vector, largest, load, mask_bits, maximum, where
+from odt_cli.kernels.machine.vectors import LANES, Vector, largest, load, mask_bits, maximum, minimum, where
 from odt_cli.kernels.node import ABORTED, leaf_loss, solve_shallow
 from odt_cli.tree.flat import LEAF
 
@@ -33,18 +33,20 @@ def _best_in_block(view: View, block: int, leaves: int, best: int, branch: Span)
     """Put the block's best tree into `branch` if it costs less than `best`."""
     other, price = view.bits.stride + block, view.rules.split_cost
     total, kept, gain_0, gain_1 = _stump_gains(view, block)
-    if leaves > 2:
-        kept += gain_0 + gain_1 if leaves > 3 else maximum(gain_0, gain_1)
-    kept = where(are_candidates(view, block), kept, -1)
-    most = largest(kept)
-    if most < 0 or total - most + price >= best:
+    n_stumps = minimum(gain_0, 1) + minimum(gain_1, 1)
+    kept += gain_0 + gain_1 if leaves > 3 else maximum(gain_0, gain_1)
+    # The low bits prefer the smaller of equal trees.
+    merit = where(are_candidates(view, block), (kept << 2) + 3 - minimum(n_stumps, leaves - 2), -1)
+    most = largest(merit)
+    cost = total - (most >> 2) + price
+    if most < 0 or cost > best or (cost == best and n_leaves(branch) <= 5 - (most & 3)):
         return best
-    lane = lowest_bit(mask_bits(kept == most))
+    lane = lowest_bit(mask_bits(merit == most))
     worth_0 = view.bits.stump_kept[block + lane] - view.leaf_kept[block + lane] - price
     worth_1 = view.bits.stump_kept[other + lane] - view.leaf_kept[other + lane] - price
     splits_0, splits_1 = stumps_to_use(worth_0, worth_1, leaves)
     set_split(branch, view.test[block + lane], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF)
-    return total - most + price
+    return cost
 
 
 @inline

@@ -4,6 +4,7 @@ It has no reference count, no strides and no negative indices. Whole numbers are
 With NUMBA_BOUNDSCHECK=1 every access is checked, vector loads and stores too.
 """
 
+import ctypes
 import operator
 from typing import Any
 
@@ -18,11 +19,19 @@ I64 = ir.IntType(64)
 _CACHE_LINE = 64
 
 
+def address_of(array: np.ndarray) -> int:
+    if array.size and array.flags.writeable:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # quick, and refuses a strided array
+    if not array.flags.c_contiguous:
+        raise TypeError("a span must be contiguous")
+    return array.ctypes.data
+
+
 def allocate(size: int, dtype: Any) -> np.ndarray:
     """Uninitialised and aligned for vectors. Pages cost nothing until they are touched."""
     size_in_bytes = size * np.dtype(dtype).itemsize
     raw = np.empty(size_in_bytes + _CACHE_LINE, dtype=np.uint8)
-    return np.ndarray(size, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
+    return np.ndarray(size, dtype, raw, -address_of(raw) % _CACHE_LINE)
 
 
 class SpanType(types.Type):

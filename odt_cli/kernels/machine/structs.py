@@ -3,7 +3,9 @@
 A NamedTuple would be copied field by field at every call, and a structref needs numba's runtime.
 """
 
+import ctypes
 from functools import cache
+from inspect import get_annotations
 from struct import pack_into, unpack_from
 from typing import Any, Self
 
@@ -13,7 +15,7 @@ from numba.core import imputils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, models, register_model, unbox
 
-from odt_cli.kernels.machine.spans import I64, SpanType
+from odt_cli.kernels.machine.spans import I64, SpanType, address_of
 
 _SLOT = 16  # bytes a field: the size of a span
 _SCALARS = {int: (types.int64, "q"), bool: (types.boolean, "?"), float: (types.float64, "d")}
@@ -27,38 +29,36 @@ class Struct:
     """
 
     _layout: dict[str, tuple[int, Any]]
+    _block: Any
+    _links: list[str]
+    _given: list[str]
 
     def __init_subclass__(cls) -> None:
-        cls._layout = {
-            name: (_SLOT * at, kind) for at, (name, kind) in enumerate(cls.__annotations__.items())
-        }
+        cls._layout = {name: (_SLOT * at, kind) for at, (name, kind) in enumerate(get_annotations(cls).items())}
+        cls._block = ctypes.c_int64 * (_SLOT // 8 * len(cls._layout))
+        cls._links = [name for name, (_, kind) in cls._layout.items() if kind is Self]
+        cls._given = [name for name, (_, kind) in cls._layout.items() if kind is not Self and kind not in _SCALARS]
 
     def __init__(self, **fields: Any) -> None:
-        memory = np.zeros(_SLOT * len(self._layout), dtype=np.uint8)
-        vars(self).update(_memory=memory, _address=memory.ctypes.data)
-        kinds = []
-        for name, (offset, kind) in self._layout.items():
-            if kind is Self:
-                pack_into("Q", memory, offset, self._address)
-            elif kind not in _SCALARS:
-                value = fields[name]
-                kinds.append(value._numba_type_ if isinstance(value, Struct) else value.dtype)
-        vars(self)["_numba_type_"] = _struct_type(type(self), tuple(kinds))
+        memory = self._block()
+        state = vars(self)
+        state.update(_memory=memory, _address=ctypes.addressof(memory))
+        state["_numba_type_"] = _struct_type(type(self), *[fields[name].dtype for name in self._given])
+        state["dtype"] = state["_numba_type_"]  # as a field of another struct
+        for name in self._links:
+            pack_into("Q", memory, self._layout[name][0], self._address)
         for name, value in fields.items():
-            setattr(self, name, value)
+            self.__setattr__(name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
         offset, kind = self._layout[name]
-        if kind in _SCALARS:
-            pack_into(_SCALARS[kind][1], self._memory, offset, value)
-            return
-        vars(self)[name] = value  # keeps the memory alive
-        if isinstance(value, Struct):
-            pack_into("Q", self._memory, offset, value._address)
-        elif value.flags.c_contiguous:
-            pack_into("Qq", self._memory, offset, value.ctypes.data, value.size)
+        if type(value) is np.ndarray:
+            pack_into("Qq", self._memory, offset, address_of(value), len(value))
+        elif kind in _SCALARS:
+            return pack_into(_SCALARS[kind][1], self._memory, offset, value)
         else:
-            raise ValueError(f"the span {name} is not contiguous")
+            pack_into("Q", self._memory, offset, value._address)
+        self.__dict__[name] = value  # keeps the memory alive
 
     def __getattr__(self, name: str) -> Any:
         offset, kind = self._layout.get(name, (0, None))
@@ -81,7 +81,7 @@ class StructType(types.Type):
 
 
 @cache
-def _struct_type(struct: type[Struct], kinds: tuple[Any, ...]) -> StructType:
+def _struct_type(struct: type[Struct], *kinds: Any) -> StructType:
     spans = (kind if isinstance(kind, StructType) else SpanType(numba.from_dtype(kind)) for kind in kinds)
     return StructType(struct, tuple(spans))
 

@@ -1,6 +1,6 @@
 """Optimal trees of depth 1 and 2 over every threshold: bisect all features together, `PROBES` columns a round."""
 
-from odt_cli.kernels.branches import STUMP, set_leaf, set_split, stumps_to_use
+from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split, stumps_to_use
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
@@ -104,7 +104,7 @@ def _read_probes(node: Lists, n_probes: int, leaves: int, best: int, branch: Spa
         gain_1 = max(0, tallies[STUMP_KEPT + PROBES + lane] - kept_1 - price)
         splits_0, splits_1 = stumps_to_use(gain_0, gain_1, leaves)
         cost = total - kept_0 - kept_1 + price - splits_0 * gain_0 - splits_1 * gain_1
-        if cost < best:
+        if cost < best or (cost == best and 2 + splits_0 + splits_1 < n_leaves(branch)):
             best = cost
             set_split(
                 branch, node.tests[probes[lane]], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF

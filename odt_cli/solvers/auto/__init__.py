@@ -34,7 +34,7 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     crew = Crew(space, best, options, leaves)
     for criterion in (GINI, ENTROPY):
         best.offer_grown(space, *space.grow(criterion))
-    improver = Improver(crew, options)
+    improver = None
     turn, proof_share, spent = _FIRST_TURN, 1.0, 0.0
     while not watch.stopped:
         proved = crew.prove(int(turn * proof_share))
@@ -51,6 +51,7 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
         proof_share = 1 - _MINOR_SHARE if in_reach else _MINOR_SHARE
         turn = int(turn * _GROWTH)
         if TRICKS.annealing:
+            improver = improver or Improver(crew, options)
             improver.run(int(turn * (1 - proof_share)))
             best.settle()
     best.settle()

@@ -19,6 +19,7 @@ class Best:
         self.costs, self.max_leaves = costs, max_leaves
         self.cost = np.array([NO_COST])  # kernels read it
         self.tree = Tree.leaf()  # as of the last `settle`
+        self._n_leaves = 1
         self._watch = watch
         self._lock = threading.Lock()
         self._unsettled: Callable[[], tuple[Tree, int]] | None = None
@@ -26,10 +27,11 @@ class Best:
     def offer_tokens(self, space: Space, cost: int, tokens: np.ndarray) -> None:
         """Called from running kernels, so the tree is only built later."""
         build = cache(lambda: simplified(space.tree(tokens), self.costs, self.max_leaves))
+        n_leaves = -int(np.minimum(tokens, 0).sum())
         with self._lock:
-            if cost < self.cost[0]:
+            if (cost, n_leaves) < (self.cost[0], self._n_leaves):
                 self._unsettled = build
-                self._hold(cost, lambda: build()[0])
+                self._hold(cost, n_leaves, lambda: build()[0])
 
     def offer_grown(self, space: Space, loss: int, tokens: np.ndarray) -> None:
         """A greedy tree, which may be over the limit on leaves or have leaves that are not worth their cost."""
@@ -42,7 +44,7 @@ class Best:
         """Any tree within the depth; it is pruned to fit the other limits. Of equal trees the smaller is kept."""
         self.settle()
         tree, cost = trimmed(tree, self.costs, self.max_leaves)
-        if (cost, tree.n_leaves) < (self.cost[0], self.tree.n_leaves):
+        if (cost, tree.n_leaves) < (self.cost[0], self._n_leaves):
             self._keep(*simplified(tree, self.costs, self.max_leaves))
 
     def settle(self) -> None:
@@ -53,9 +55,9 @@ class Best:
 
     def _keep(self, tree: Tree, cost: int) -> None:
         self.tree = tree
-        self._hold(cost, lambda: tree)
+        self._hold(cost, tree.n_leaves, lambda: tree)
 
-    def _hold(self, cost: int, build: Callable[[], Tree]) -> None:
-        self.cost[0] = cost
+    def _hold(self, cost: int, n_leaves: int, build: Callable[[], Tree]) -> None:
+        self.cost[0], self._n_leaves = cost, n_leaves
         if self._watch:
             self._watch.offer(self.costs.objective(cost), build)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from odt_cli.kernels.branches import new_branch
-from odt_cli.kernels.cache import new_cache
+from odt_cli.kernels.cache import BYTES_PER_ENTRY, new_cache, salts
 from odt_cli.kernels.incumbent import new_incumbent
 from odt_cli.kernels.levels import Level, Search, new_levels
 from odt_cli.kernels.proof import prove_root
@@ -26,17 +26,16 @@ class Crew:
         self.space, self.best, self.leaves = space, best, leaves
         self.floor = 0
         self.depth = space.depth
-        subproblems = (2 * space.n_tests + 2) ** max(0, self.depth - 2) * leaves**2
-        cache = new_cache(cache_bytes(options), subproblems, options.threads, space.stop_flag)
+        subproblems = (2 * space.n_tests + 2) ** max(0, self.depth - 2) * leaves * options.threads
+        cache = new_cache(cache_bytes(options, subproblems * BYTES_PER_ENTRY), options.threads, space.stop_flag)
         cover = space.cover(np.ones(space.costs.problem.n_rows, bool))
-        salts = np.random.default_rng(0).integers(-(1 << 63), 1 << 63, 2 * len(cover))
         self.roots: list[Level] = []
         for thread in range(options.threads):
             branch = new_branch(space.depth, space.costs.problem.n_rows)
             search = Search(
                 cache=cache,
                 incumbent=new_incumbent(best.cost, branch, partial(best.offer_tokens, space)),
-                salts=salts,
+                salts=salts(4 + 2 * len(cover)),
                 doomed=cover[:0],
                 bit_weight=space.costs.row[:0],
                 depth=self.depth,

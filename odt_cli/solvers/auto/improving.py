@@ -58,7 +58,7 @@ class Improver:
         space = BitSpace(costs, tests, crew.depth, crew.space.stop_flag, crew.space.tricks)
         space.drop_useless_tests()
         best = Best(costs, None, None)
-        options = replace(self.options, memory=min(_SURROGATE_CACHE, cache_bytes(self.options)))
+        options = replace(self.options, memory=cache_bytes(self.options, _SURROGATE_CACHE))
         anneal_from(Crew(space, best, options, 1 << crew.depth), start, work, self.random)
         best.settle()
         self.credit -= _ROUND_OVERHEAD + 2 * len(costs.row) * len(tests)
