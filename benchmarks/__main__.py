@@ -24,7 +24,9 @@ if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {', '.join(unknown)}; there are {', '.join(SECTIONS)}.")
 features = llvmlite.binding.get_host_cpu_features()
 vectors = [name for name in ("avx512vpopcntdq", "avx512f", "avx2", "neon") if features.get(name)]
-print(f"CPU: {llvmlite.binding.get_host_cpu_name()}, with {', '.join(vectors) or 'no known vector instructions'}")
+print(
+    f"CPU: {llvmlite.binding.get_host_cpu_name()}, with {', '.join(vectors) or 'no known vector instructions'}"
+)
 for section in sys.argv[1:] or SECTIONS:
     SECTIONS[section]()
 sys.exit(bool(harness.missed))

@@ -15,14 +15,27 @@ def depth_9() -> None:
         slowest = max(results, key=lambda name: results[name].seconds)
         proved = sum(result.status == "optimal" for result in results.values())
         total = sum(result.seconds for result in results.values())
-        rows.append({"seed": seed, "proved": proved, "total s": total, "slowest": slowest, "s": results[slowest].seconds})
+        rows.append(
+            {
+                "seed": seed,
+                "proved": proved,
+                "total s": total,
+                "slowest": slowest,
+                "s": results[slowest].seconds,
+            }
+        )
     show("The paper's 23 datasets at depth 9", rows)
-    target("all proved, in under 30 s together", all(row["proved"] == 23 and row["total s"] < 30 for row in rows))
+    target(
+        "all proved, in under 30 s together", all(row["proved"] == 23 and row["total s"] < 30 for row in rows)
+    )
 
 
 def depth_7() -> None:
     results = {name: ours(load(name), depth=7, timeout=30) for name in (*PROVED_AT_7, *AT_MOST_AT_7)}
-    rows = [{"dataset": name, "errors": r.error, "status": r.status, "s": r.seconds} for name, r in results.items()]
+    rows = [
+        {"dataset": name, "errors": r.error, "status": r.status, "s": r.seconds}
+        for name, r in results.items()
+    ]
     show("Depth 7 in 30 s", rows)
     target("six datasets proved", all(results[name].status == "optimal" for name in PROVED_AT_7))
     for name, most in AT_MOST_AT_7.items():
@@ -37,6 +50,8 @@ def against_lds() -> None:
         depth = 6 + place % 5
         error = ours(problem, depth=depth, timeout=1).error
         peer = theirs("pytrees-lds", problem, depth=depth, timeout=10).error
-        rows.append({"dataset": problem.name, "depth": depth, "auto, 1 s": error, "pytrees-rs LDS, 10 s": peer})
+        rows.append(
+            {"dataset": problem.name, "depth": depth, "auto, 1 s": error, "pytrees-rs LDS, 10 s": peer}
+        )
     show("Errors at depths 6 to 10", rows)
     target("never more errors", all(row["auto, 1 s"] <= row["pytrees-rs LDS, 10 s"] for row in rows))

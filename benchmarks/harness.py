@@ -39,13 +39,21 @@ def theirs(peer: str, problem: Problem, **options: Any) -> PeerResult:
         path = Path(folder, "data.npz")
         kind = np.int32 if peer == "pystreed" else np.float64
         np.savez(path, values=np.ascontiguousarray(problem.values, kind), labels=problem.labels)
-        command = [PEERS_PYTHON, str(Path(__file__).with_name("peer_worker.py")), peer, json.dumps(options), str(path)]
+        command = [
+            PEERS_PYTHON,
+            str(Path(__file__).with_name("peer_worker.py")),
+            peer,
+            json.dumps(options),
+            str(path),
+        ]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return PeerResult(**json.loads(output.splitlines()[-1]))
 
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:
-    print(f"\n## {title}\n\n{tabulate(rows, headers='keys', tablefmt='github', floatfmt='.3g')}\n", flush=True)
+    print(
+        f"\n## {title}\n\n{tabulate(rows, headers='keys', tablefmt='github', floatfmt='.3g')}\n", flush=True
+    )
 
 
 def target(text: str, holds: bool) -> None:

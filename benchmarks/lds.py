@@ -29,7 +29,9 @@ def seconds_to(result: Result, error: int) -> float | None:
 
 def speed() -> None:
     with (DATA / "paper_table2.csv").open() as file:
-        published = {row["dataset"]: int(row["lds_inc"]) for row in csv.DictReader(file) if row["time_limit"] == "90"}
+        published = {
+            row["dataset"]: int(row["lds_inc"]) for row in csv.DictReader(file) if row["time_limit"] == "90"
+        }
     rows, reached = [], []
     for name, error in published.items():
         result = ours(problem := load(name), algo="lds", schedule="inc", depth=9, timeout=3)

@@ -16,7 +16,11 @@ def proofs() -> None:
             peer = theirs("pycontree", problem, depth=depth, timeout=_PATIENCE)
             if result.status != "optimal" or (result.error != peer.error and peer.seconds < _PATIENCE - 1):
                 target(f"{problem.name}: {result.error} errors proved, as pycontree's {peer.error}", False)
-            seconds = {"odt s": result.seconds, "pycontree s": peer.seconds, "ratio": peer.seconds / result.seconds}
+            seconds = {
+                "odt s": result.seconds,
+                "pycontree s": peer.seconds,
+                "ratio": peer.seconds / result.seconds,
+            }
             rows.append({"dataset": problem.name, "errors": result.error, **seconds})
         show(f"Numeric proofs at depth {depth}", rows)
         mean = geometric_mean(row["ratio"] for row in rows)
@@ -30,6 +34,10 @@ def anytime() -> None:
             result = ours(problem, depth=depth, timeout=10)
             row = {"dataset": problem.name, "depth": depth, "odt": result.error, "status": result.status}
             row["CART"] = ours(problem, algo="cart", depth=depth).error
-            rows.append(row | {peer: theirs(peer, problem, depth=depth, timeout=10).error for peer in rivals[1:]})
+            rows.append(
+                row | {peer: theirs(peer, problem, depth=depth, timeout=10).error for peer in rivals[1:]}
+            )
     show("Numeric errors in 10 s", rows)
-    target("never more errors than a rival", all(row["odt"] <= row[rival] for row in rows for rival in rivals))
+    target(
+        "never more errors than a rival", all(row["odt"] <= row[rival] for row in rows for rival in rivals)
+    )

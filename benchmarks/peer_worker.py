@@ -10,12 +10,16 @@ import numpy as np
 _SHORT = 0.2  # seconds; shorter fits are repeated, as ours are
 
 
-def estimator(peer: str, depth: int, timeout: float, min_support: int = 1, max_leaves: int | None = None) -> Any:
+def estimator(
+    peer: str, depth: int, timeout: float, min_support: int = 1, max_leaves: int | None = None
+) -> Any:
     if peer == "pystreed":
         from pystreed import STreeDClassifier
 
         nodes = None if max_leaves is None else max_leaves - 1
-        return STreeDClassifier(max_depth=depth, time_limit=timeout, min_leaf_node_size=min_support, max_num_nodes=nodes)
+        return STreeDClassifier(
+            max_depth=depth, time_limit=timeout, min_leaf_node_size=min_support, max_num_nodes=nodes
+        )
     if peer == "pycontree":
         from pycontree import ConTree
 
@@ -25,7 +29,9 @@ def estimator(peer: str, depth: int, timeout: float, min_support: int = 1, max_l
 
     if peer == "pytrees-contree":
         return ConTreeClassifier(max_depth=depth, max_time=timeout, use_lds=True, sort_by_heuristic=True)
-    return DL85Classifier(max_depth=depth, max_time=timeout, heuristic="information_gain", discrepancy=DiscrepancyRule())
+    return DL85Classifier(
+        max_depth=depth, max_time=timeout, heuristic="information_gain", discrepancy=DiscrepancyRule()
+    )
 
 
 def main(peer: str, options: str, path: str) -> None:

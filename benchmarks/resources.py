@@ -20,18 +20,34 @@ def threads() -> None:
     rows = []
     for problem, depth in cases:
         one, two = (ours(problem, depth=depth, threads=count, timeout=600).seconds for count in (1, 2))
-        rows.append({"dataset": problem.name, "depth": depth, "1 thread s": one, "2 threads s": two, "ratio": one / two})
+        rows.append(
+            {
+                "dataset": problem.name,
+                "depth": depth,
+                "1 thread s": one,
+                "2 threads s": two,
+                "ratio": one / two,
+            }
+        )
     show("Two threads", rows)
-    target("at least 1.6 times as fast on each", all(row["ratio"] >= 1.6 for row in rows if row["1 thread s"] > 1))
+    target(
+        "at least 1.6 times as fast on each",
+        all(row["ratio"] >= 1.6 for row in rows if row["1 thread s"] > 1),
+    )
 
 
 def memory() -> None:
     options = ["--depth", "7", "--timeout", str(60 * _MINUTES), "--memory", f"{_MEMORY_MB}MiB"]
     ours(load("german-credit"), depth=7, timeout=0.1)  # compiles, which is not what is measured
-    with subprocess.Popen([sys.executable, "-m", "odt_cli", "run", "german-credit", *options], stdout=subprocess.DEVNULL) as run:
+    with subprocess.Popen(
+        [sys.executable, "-m", "odt_cli", "run", "german-credit", *options], stdout=subprocess.DEVNULL
+    ) as run:
         process, peak = psutil.Process(run.pid), 0
         while run.poll() is None:
             peak = max(peak, process.memory_info().rss >> 20)
             time.sleep(0.2)
     print("\n## Memory\n")
-    target(f"peak of {peak} MiB over {_MINUTES} minutes with --memory {_MEMORY_MB}MiB, at most 300 more", peak <= _MEMORY_MB + 300)
+    target(
+        f"peak of {peak} MiB over {_MINUTES} minutes with --memory {_MEMORY_MB}MiB, at most 300 more",
+        peak <= _MEMORY_MB + 300,
+    )

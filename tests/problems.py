@@ -11,9 +11,13 @@ def random_problem(random, kind, weights="none"):
     """`binary` and `wide` are 0/1, with twins and constants; `tied` has a few values a column; `numeric` many."""
     n_rows = int(random.choice(AROUND_WORD_BOUNDARIES))
     if kind == "numeric":
-        values = random.normal(size=(min(n_rows, int(random.integers(8, 26))), random.integers(1, 4))).round(1)
+        values = random.normal(size=(min(n_rows, int(random.integers(8, 26))), random.integers(1, 4))).round(
+            1
+        )
     elif kind == "tied":
-        values = random.choice([-2.5, 0, 1e-8, 7], (n_rows, random.integers(1, 4)), p=random.dirichlet([2] * 4))
+        values = random.choice(
+            [-2.5, 0, 1e-8, 7], (n_rows, random.integers(1, 4)), p=random.dirichlet([2] * 4)
+        )
     else:
         width = random.choice([15, 16, 17, 33]) if kind == "wide" else random.integers(1, 9)
         values = (random.random((n_rows, width)) < random.random(width)).astype(np.uint8)
@@ -37,4 +41,6 @@ def noise(n_rows, n_features, seed=0, binary=True):
     """Random labels: nothing can be proved at any depth worth the name."""
     random = np.random.default_rng(seed)
     values = random.random((n_rows, n_features))
-    return Problem.from_arrays((values < 0.5).astype(np.uint8) if binary else values, random.integers(2, size=n_rows))
+    return Problem.from_arrays(
+        (values < 0.5).astype(np.uint8) if binary else values, random.integers(2, size=n_rows)
+    )

@@ -72,7 +72,10 @@ def test_auto_with_a_limit_on_leaves(kind, seed):
 
 
 def test_a_bound_does_not_pass_to_a_side_with_more_leaves():
-    values = [[0.6, 0.5, 0.4, -1.1, -0.2, 0, -1.2, 0.4, 1.2, -0.3], [0.9, -0.2, 0.2, 1.3, 0.2, 0.8, 0.1, -1.9, 0, 2.3]]
+    values = [
+        [0.6, 0.5, 0.4, -1.1, -0.2, 0, -1.2, 0.4, 1.2, -0.3],
+        [0.9, -0.2, 0.2, 1.3, 0.2, 0.8, 0.1, -1.9, 0, 2.3],
+    ]
     values.append([-1.6, -1.2, -0.1, -0.2, -1.6, -0.4, 0.7, -1.5, -0.2, 0.2])
     labels = np.array([0, 0, 0, 1, 0, 1, 0, 1, 0, 1])
     problem = Problem.from_arrays(np.array(values).T, labels, 1 + 2.1 * labels)

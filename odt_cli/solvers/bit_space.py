@@ -15,7 +15,7 @@ from odt_cli.solvers.thresholds import Tests, is_binary
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.tree.flat import LEAF, Tree
 
-SLACK = 1  # rows
+_SLACK = 1  # rows
 _BLOCK_BYTES = 1 << 24
 
 
@@ -30,7 +30,7 @@ class BitSpace(Space):
         )
         self.nodes = self._new_views(len(tests))
         self.n_claims = self.nodes[0].bits.stride
-        self.slack = int(SLACK * costs.row.mean())
+        self.slack = int(_SLACK * costs.row.mean())
         self._pack()
 
     def drop_useless_tests(self) -> None:

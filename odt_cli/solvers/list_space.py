@@ -1,5 +1,7 @@
 """Every threshold of every column, as sorted lists. Rows may weigh anything."""
 
+from typing import Any
+
 import numpy as np
 
 from odt_cli.errors import InputError
@@ -41,7 +43,7 @@ class ListSpace(Space):
         self.row_of_bit = np.append(
             np.arange(problem.n_rows, dtype=np.int32), np.full(-problem.n_rows % 128, -1)
         )
-        self._root = {
+        self._root: dict[str, np.ndarray] = {
             "members": np.arange(problem.n_rows, dtype=np.int32),
             "class_weight": class_weight,
             "start": start,
@@ -61,7 +63,7 @@ class ListSpace(Space):
     def _tree_of(self, tokens: np.ndarray) -> Tree:
         pending = iter(tokens.tolist())
 
-        def subtree() -> list[tuple[int, float]]:
+        def subtree() -> list[tuple[int, Any]]:
             test = next(pending)
             if test == LEAF:
                 return [(LEAF, 0.0)]
@@ -78,7 +80,7 @@ class ListSpace(Space):
 def _sorted_list(column: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """A feature's rows, the end of each one's group, and whether they descend, so as to leave out the most."""
     n_lowest, n_highest = np.count_nonzero(column == column.min()), np.count_nonzero(column == column.max())
-    descending = n_lowest > n_highest
+    descending = bool(n_lowest > n_highest)
     rows = np.flatnonzero(column != (column.min() if descending else column.max()))
     rows = rows[
         np.argsort(column[rows], kind="stable" if column.itemsize <= 2 else None)[:: -1 if descending else 1]

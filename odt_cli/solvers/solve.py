@@ -49,8 +49,8 @@ def _supervise(
         try:
             if wait([outcome], _TICK if reason else min(_TICK, max(watch.remaining(), 1e-3))).done:
                 return reason
-            if reason == "interrupted" and watch.is_paused:
-                return reason  # a compilation cannot be stopped, so it is left behind
+            if reason == "interrupted" and (watch.is_paused or not (watch.best and watch.best.needs_search)):
+                return reason  # a step that cannot be stopped, such as a compilation, is left behind
             if reason is None and watch.remaining() == 0:
                 reason = "timeout"
                 watch.stop()
@@ -67,14 +67,16 @@ def _supervise(
 def _checked(
     problem: Problem, options: Options, watch: Watch, ending: Ending, reason: Status | None
 ) -> Result:
-    tree = _tree(problem, watch.best)
+    best = watch.best  # a search that was left behind may still be offering trees
+    tree = _tree(problem, best)
     seconds = watch.elapsed()
     error, objective = _recount(problem, options, tree)
     slack = 1e-9 * max(objective, 0.0 if problem.weights is None else float(problem.weights.mean()))
-    least = watch.objective if ending.proved else watch.lower_bound
-    if not least - slack <= objective <= watch.objective + slack:
+    claimed = best.objective if best else math.inf
+    least = claimed if ending.proved else watch.lower_bound
+    if not least - slack <= objective <= claimed + slack:
         raise AssertionError(
-            f"{options.algo} claimed {watch.objective} with a bound of {least}, "
+            f"{options.algo} claimed {claimed} with a bound of {least}, "
             f"but its tree costs {objective}; please report this"
         )
     at_bound = math.isclose(objective, watch.lower_bound, rel_tol=1e-12)

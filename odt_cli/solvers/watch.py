@@ -20,7 +20,8 @@ class Stopped(Exception):
 class Found:
     seconds: float
     objective: float
-    build: Callable[[], Tree]  # called only once the search has returned or is paused
+    build: Callable[[], Tree]
+    needs_search: bool  # `build` uses the search's own memory, so it must wait until the search has returned
 
 
 class Watch:
@@ -75,9 +76,9 @@ class Watch:
                 if not self._pauses:
                     self._started += time.perf_counter() - self._paused_at
 
-    def offer(self, objective: float, build: Callable[[], Tree]) -> None:
+    def offer(self, objective: float, build: Callable[[], Tree], needs_search: bool = False) -> None:
         """Keep a tree unless a better one is held. `build` gives it, labelled, if it is ever needed."""
-        found = Found(self.elapsed(), objective, build)
+        found = Found(self.elapsed(), objective, build, needs_search)
         with self._lock:
             if objective > self.objective:
                 return

@@ -109,11 +109,14 @@ class Tree:
     ) -> np.ndarray:
         """Nodes x classes: the weight that passes through each node, given each row's leaf."""
         totals = np.zeros(
-            self.n_nodes * n_classes, np.int64 if weights is None else np.result_type(weights, np.int64)
+            (self.n_nodes, n_classes), np.int64 if weights is None else np.result_type(weights, np.int64)
         )
         # Not bincount: it would round large whole weights.
-        np.add.at(totals, leaves * n_classes + labels, 1 if weights is None else weights.astype(totals.dtype))
-        totals = totals.reshape(self.n_nodes, n_classes)
+        np.add.at(
+            totals.reshape(-1),
+            leaves * n_classes + labels,
+            1 if weights is None else weights.astype(totals.dtype),
+        )
         for node in reversed(self.splits()):
             totals[node] = totals[node + 1] + totals[self.right[node]]
         return totals

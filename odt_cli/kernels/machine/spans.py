@@ -19,7 +19,7 @@ I64 = ir.IntType(64)
 _CACHE_LINE = 64
 
 
-def address_of(array: np.ndarray) -> int:
+def address_of(array: Span) -> int:
     if array.size and array.flags.writeable:
         return ctypes.addressof(ctypes.c_char.from_buffer(array))  # quick, and refuses a strided array
     if not array.flags.c_contiguous:

@@ -34,16 +34,21 @@ class Struct:
     _given: list[str]
 
     def __init_subclass__(cls) -> None:
-        cls._layout = {name: (_SLOT * at, kind) for at, (name, kind) in enumerate(get_annotations(cls).items())}
+        cls._layout = {
+            name: (_SLOT * at, kind) for at, (name, kind) in enumerate(get_annotations(cls).items())
+        }
         cls._block = ctypes.c_int64 * (_SLOT // 8 * len(cls._layout))
         cls._links = [name for name, (_, kind) in cls._layout.items() if kind is Self]
-        cls._given = [name for name, (_, kind) in cls._layout.items() if kind is not Self and kind not in _SCALARS]
+        cls._given = [
+            name for name, (_, kind) in cls._layout.items() if kind is not Self and kind not in _SCALARS
+        ]
 
     def __init__(self, **fields: Any) -> None:
         memory = self._block()
         state = vars(self)
         state.update(_memory=memory, _address=ctypes.addressof(memory))
-        state["_numba_type_"] = _struct_type(type(self), *[fields[name].dtype for name in self._given])
+        struct: Any = type(self)
+        state["_numba_type_"] = _struct_type(struct, *[fields[name].dtype for name in self._given])
         state["dtype"] = state["_numba_type_"]  # as a field of another struct
         for name in self._links:
             pack_into("Q", memory, self._layout[name][0], self._address)

@@ -123,7 +123,7 @@ def loader(count: int, copies: int = 1) -> Any:
     @intrinsic
     def read(_: Any, span: SpanType, index: types.Integer) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            first = pointer_to(context, builder, *args, count)
+            first = pointer_to(context, builder, args[0], args[1], count)
             pointer = builder.bitcast(
                 first, ir.VectorType(context.get_value_type(span.dtype), count).as_pointer()
             )
@@ -146,7 +146,7 @@ def load_spread(_: Any, span: SpanType, index: types.Integer) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # Scalar loads, which become broadcasts from memory and leave the shuffle units free.
-        first = pointer_to(context, builder, *args, TILE)
+        first = pointer_to(context, builder, args[0], args[1], TILE)
         items = (builder.load(builder.gep(first, [_I32(at)])) for at in range(TILE))
         parts = [_as_vector(context, builder, item, span.dtype, vector) for item in items]
         while len(parts) > 1:

@@ -2,17 +2,24 @@
 
 import math
 
-from odt_cli.kernels.impurity import impurity
+from odt_cli.kernels.impurity import ERROR, impurity
+from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import clear
 from odt_cli.kernels.node import NO_COLUMN, purest_column
 from odt_cli.kernels.ordered.lists import Lists, find_runs
+
+_MANY_ROWS = 100_000
 
 
 @purest_column.register(Lists)
 def _purest_column(node: Lists, parent: Lists, is_root: bool) -> int:
     table, rows, on_side_0 = node.table, node.rows, node.table.class_sums
     chosen, lowest = NO_COLUMN, math.inf
+    # A stump that has been counted on must be the best; a greedy test need not be.
+    is_slow = node.n_rows > _MANY_ROWS and node.rules.criterion.kind != ERROR
     for feature in range(len(node.start) - 1):
+        if is_slow and peek(node.rules.stop_flag, 0):
+            break
         clear(on_side_0, len(on_side_0))
         first = begin = node.start[feature]
         for run in range(find_runs(node, feature, 0)):

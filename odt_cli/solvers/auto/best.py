@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from odt_cli.kernels.branches import STUMP
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.solvers.costs import Costs
 from odt_cli.solvers.finishing import simplified, trimmed
@@ -31,7 +32,7 @@ class Best:
         with self._lock:
             if (cost, n_leaves) < (self.cost[0], self._n_leaves):
                 self._unsettled = build
-                self._hold(cost, n_leaves, lambda: build()[0])
+                self._hold(cost, n_leaves, lambda: build()[0], bool((tokens == STUMP).any()))
 
     def offer_grown(self, space: Space, loss: int, tokens: np.ndarray) -> None:
         """A greedy tree, which may be over the limit on leaves or have leaves that are not worth their cost."""
@@ -55,9 +56,9 @@ class Best:
 
     def _keep(self, tree: Tree, cost: int) -> None:
         self.tree = tree
-        self._hold(cost, tree.n_leaves, lambda: tree)
+        self._hold(cost, tree.n_leaves, lambda: tree, False)
 
-    def _hold(self, cost: int, n_leaves: int, build: Callable[[], Tree]) -> None:
+    def _hold(self, cost: int, n_leaves: int, build: Callable[[], Tree], needs_search: bool) -> None:
         self.cost[0], self._n_leaves = cost, n_leaves
         if self._watch:
-            self._watch.offer(self.costs.objective(cost), build)
+            self._watch.offer(self.costs.objective(cost), build, needs_search)

@@ -9,10 +9,9 @@ from odt_cli.solvers.bit_space import BitSpace
 from odt_cli.tree.flat import Tree
 
 # Temperatures, in rows. No one value suits all data, so each run draws its own.
-HOT = (0.7, 3.0)
-COLD = 0.2
-EXACT = 0.0
-FRESH = 0.0
+_HOT = (0.5, 2.0)
+_COLD = 0.2
+_THOROUGH_SHARE = 0.25  # of runs, which solve the last three levels exactly instead of two
 
 
 def anneal_from(crew: Crew, start: Tree, work: int, random: np.random.Generator) -> None:
@@ -22,16 +21,16 @@ def anneal_from(crew: Crew, start: Tree, work: int, random: np.random.Generator)
     row_weight, chains = float(space.costs.row.mean()), []
     for _ in crew.roots:
         tree, trial = (new_branch(crew.depth, 2 * max(start.n_nodes, len(space.costs.row))) for _ in range(2))
-        tokens = space.tokens_of(start if random.random() >= FRESH else Tree.leaf())
+        tokens = space.tokens_of(start)
         tree[0], tree[1 : 1 + len(tokens)] = len(tokens), tokens
         chain = Chain(
             tree=tree,
             trial=trial,
             costs=np.zeros(len(tree), np.int64),
             trial_costs=np.zeros(len(tree), np.int64),
-            exact_depth=min(crew.depth - 1, 3 if random.random() < EXACT else 2),
-            hot=row_weight * float(np.exp(random.uniform(*np.log(HOT)))),
-            cold=row_weight * COLD,
+            exact_depth=min(crew.depth - 1, 3 if random.random() < _THOROUGH_SHARE else 2),
+            hot=row_weight * float(np.exp(random.uniform(*np.log(_HOT)))),
+            cold=row_weight * _COLD,
             random=int(random.integers(1 << 62)),
         )
         chains.append(chain)

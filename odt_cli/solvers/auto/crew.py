@@ -27,7 +27,9 @@ class Crew:
         self.floor = 0
         self.depth = space.depth
         subproblems = (2 * space.n_tests + 2) ** max(0, self.depth - 2) * leaves * options.threads
-        cache = new_cache(cache_bytes(options, subproblems * BYTES_PER_ENTRY), options.threads, space.stop_flag)
+        cache = new_cache(
+            cache_bytes(options, subproblems * BYTES_PER_ENTRY), options.threads, space.stop_flag
+        )
         cover = space.cover(np.ones(space.costs.problem.n_rows, bool))
         self.roots: list[Level] = []
         for thread in range(options.threads):

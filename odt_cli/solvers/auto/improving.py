@@ -18,8 +18,8 @@ _SURROGATE_CACHE = 1 << 26
 _WORK_A_ROW = 10_000  # a surrogate gets about this much annealing for each of its rows
 _FEWEST_ROWS = 8192
 _ROUND_OVERHEAD = 3_000_000
-RUNS = 3
-FRESH = 0.3
+_RUNS = 3  # a turn
+_FRESH_SHARE = 0.2  # of runs, which start from a greedy tree instead of the best
 
 
 class Improver:
@@ -37,13 +37,13 @@ class Improver:
             return
         self.credit += work
         while self.credit > 0 and not crew.space.stop_flag[0] and best.cost[0] > crew.floor:
-            start = best.tree if self.random.random() >= FRESH else Tree.leaf()
+            start = best.tree if self.random.random() >= _FRESH_SHARE else Tree.leaf()
             if is_bits and crew.leaves == 1 << crew.depth:
-                anneal_from(crew, start, work // RUNS + 1, self.random)
+                anneal_from(crew, start, work // _RUNS + 1, self.random)
                 best.settle()
             else:
-                self._polish(self._annealed_surrogate(start, work // RUNS + 1), work)
-            self.credit -= work // RUNS + 1
+                self._polish(self._annealed_surrogate(start, work // _RUNS + 1), work)
+            self.credit -= work // _RUNS + 1
 
     def _annealed_surrogate(self, start: Tree, work: int) -> Tree:
         crew = self.crew
