@@ -63,6 +63,9 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
     random_state : int, RandomState or None, default=None
         Seed of any random choices. None is seed 0, so fits repeat.
     max_leaf_nodes : int or None, default=None
+    min_weight_fraction_leaf : float, default=0.0
+        Least share of the total weight in a leaf. Lighter leaves are removed after the search, and
+        if that costs anything the tree is not called optimal.
     categorical_features : list of names or positions, or None, default=None
         Columns to read as categories, beyond those of text, boolean or category dtype.
     tune : bool, default=False
@@ -95,6 +98,7 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
         random_state: Any = None,
         *,
         max_leaf_nodes: int | None = None,
+        min_weight_fraction_leaf: float = 0.0,
         categorical_features: Sequence[str | int] | None = None,
         tune: bool = False,
     ) -> None:
@@ -107,6 +111,7 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.max_leaf_nodes = max_leaf_nodes
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.categorical_features = categorical_features
         self.tune = tune
 
@@ -134,7 +139,7 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
         names = distinct_names([*sheet.names, target if isinstance(target, str) else "y"])
         table = Table(columns, labels, plain, names[-1], tuple(names), copies, notes=notes)
         table = table.ready(self.class_weight)
-        fit = fit_table(table, options, self.tune)
+        fit = fit_table(table, options, self.tune, min_leaf_share=self.min_weight_fraction_leaf)
         stopped = ["The search was interrupted; the best tree so far is kept"] * (
             fit.record["status"] == "interrupted"
         )
@@ -236,6 +241,9 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
         return {int(position or 0) for position in positions}
 
     def _options(self, n_rows: int) -> Options:
+        share = self.min_weight_fraction_leaf
+        if not isinstance(share, Real) or not 0 <= share <= 0.5:
+            raise InputError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}")
         support, seed = self.min_samples_leaf, self.random_state
         if isinstance(support, Real) and not isinstance(support, Integral) and 0 < support < 1:
             support = math.ceil(support * n_rows)

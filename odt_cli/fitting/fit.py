@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from odt_cli.datasets.tables.encoding import encode
+from odt_cli.datasets.tables.encoding import Encoded, encode
 from odt_cli.datasets.tables.sheet import listed
 from odt_cli.datasets.tables.table import Table
 from odt_cli.fitting import tuning
-from odt_cli.fitting.search import Clock, Progress, search
+from odt_cli.fitting.search import Clock, Progress, Searched, search
 from odt_cli.solvers.options import Options
 from odt_cli.tree.model import Model
 from odt_cli.tree.model_file import nested
@@ -26,7 +26,9 @@ class Fit:
     notes: list[str]
 
 
-def fit_table(table: Table, options: Options, tune: bool = False, progress: Progress = None) -> Fit:
+def fit_table(
+    table: Table, options: Options, tune: bool = False, progress: Progress = None, min_leaf_share: float = 0.0
+) -> Fit:
     """Ctrl-C during a search does not raise: the status is then `interrupted`."""
     clock = Clock(options.timeout)
     encoded = encode(table)
@@ -42,7 +44,11 @@ def fit_table(table: Table, options: Options, tune: bool = False, progress: Prog
         options = replace(options, depth=min(options.depth, Options.depth))
         notes.append(f"There was too little time or data to tune, so the depth is {options.depth}")
     interrupted = bool(tuned and tuned.interrupted)
-    found = search(encoded, replace(options, timeout=0.0) if interrupted else options, clock, progress)
+    found = search(
+        encoded, replace(options, timeout=0.0) if interrupted else options, clock, progress, min_leaf_share
+    )
+    if not min_leaf_share:
+        found = _simplest(found, encoded, options, clock)
     result = replace(found.result, seconds=clock.elapsed())
     if interrupted:
         result = replace(result, status="interrupted")
@@ -62,3 +68,16 @@ def fit_table(table: Table, options: Options, tune: bool = False, progress: Prog
         "tree": nested(found.model),
     }
     return Fit(replace(found.model, training={key: record[key] for key in _SAVED}), record, notes)
+
+
+def _simplest(found: Searched, encoded: Encoded, options: Options, clock: Clock) -> Searched:
+    """The search stops at the first tree with no errors, though a very shallow one may have none either."""
+    if found.result.objective or found.result.status != "optimal" or options.algo != "auto":
+        return found
+    for depth in range(1, min(found.model.max_depth, 3)):
+        shallow = search(encoded, replace(options, depth=depth, checkpoints=()), clock)
+        if shallow.result.status == "interrupted":
+            return replace(found, result=replace(found.result, status="interrupted"))
+        if not shallow.result.objective and shallow.model.n_leaves <= found.model.n_leaves:
+            return replace(found, model=shallow.model, result=replace(found.result, tree=shallow.result.tree))
+    return found

@@ -78,9 +78,10 @@ def nested(model: Model, node: int = 0) -> dict[str, Any]:
     test: dict[str, Any] = {"column": split.feature.name}
     if split.categories:
         test["categories"] = list(split.categories)
-    elif split.threshold is not None:
-        is_moment = split.feature.kind in MOMENTS
-        test["threshold"] = moment_text(int(split.threshold)) if is_moment else split.threshold
+    elif split.threshold is not None and split.feature.kind in MOMENTS:
+        test["threshold"] = moment_text(int(split.threshold))
+    else:
+        test["threshold"] = split.threshold
     return test | {
         "missing": "left" if split.missing_left else "right",
         "left": nested(model, node + 1),
@@ -150,8 +151,8 @@ def _split(node: dict[str, Any], features: dict[str, Feature]) -> Split:
     name = _entry(node, "column", str)
     _require(name in features, f"the tested column {name[:40]!r} is not among its features")
     feature, missing_left = features[name], _choice(node, "missing", ("left", "right")) == "left"
-    if "threshold" not in node and "categories" not in node:
-        _require(missing_left, f"a test of {name!r} has neither threshold nor categories")
+    if "threshold" in node and node["threshold"] is None:
+        _require(missing_left, f"a test of {name!r} sends nothing left")
         return Split(feature, missing_left)
     if feature.kind == "category":
         categories = _list(node, "categories", str)

@@ -72,10 +72,10 @@ def _split(table: Table, column: Column, left: np.ndarray, right: np.ndarray) ->
     ]
     if column.feature.kind == "category":
         # The shorter list is the one to read. Of equals, the right takes more rows: new values go there.
-        members = [np.flatnonzero(np.bincount(values)) for values in present]
+        members = [np.flatnonzero(np.bincount(values)).tolist() for values in present]
         swapped = (len(members[1]), sizes[1], members[1][0]) < (len(members[0]), sizes[0], members[0][0])
         names = tuple(column.feature.categories[code] for code in members[swapped])
-        return Split(column.feature, bool(gaps[swapped].any()), categories=names), bool(swapped)
+        return Split(column.feature, bool(gaps[swapped].any()), categories=names), swapped
     missing_left = bool(gaps[0].any()) or (not gaps[1].any() and sizes[0] > sizes[1])
     low, high = present[0].max(), present[1].min()
     split = Split(column.feature, missing_left)

@@ -133,7 +133,7 @@ def _regular(content: bytes, start: int, dialect: _Dialect, width: int) -> list[
     end = len(content)
     while end > start and content[end - 1] == ord("\n"):
         end -= 1
-    padding = [f"{dialect.separator} {dialect.quote}", f"\n {dialect.quote}"]
+    padding = [f"{before} {dialect.quote}" for before in (dialect.separator, "\n", " ")]
     padding += ["  ", "\t", " \n", "\n "] if dialect.separator == " " else []
     if width < 2 or any(content.find(mark.encode(), max(0, start - 1), end) >= 0 for mark in padding):
         return None

@@ -77,6 +77,8 @@ def _ranked(column: Column) -> list[np.ndarray]:
 
 def _dense_ranks(values: np.ndarray) -> tuple[np.ndarray, int]:
     values = np.ascontiguousarray(values)
+    if values.dtype == np.float64 and values.min() == -np.inf:
+        values = values.clip(min=np.finfo(np.float64).min)  # no finite threshold lies between these two
     low, high = values.min(), values.max()
     if not ((values != low) & (values != high)).any():
         return (values != low).view(np.uint8), 1 + int(low != high)

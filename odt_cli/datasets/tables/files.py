@@ -1,5 +1,6 @@
 """From a path to a sheet. The format is told from the content, so standard input is as good as a file."""
 
+import codecs
 import re
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from odt_cli.errors import InputError
 
 _GROWTH = 4  # bytes of memory for each byte of text
 _CHUNK = 1 << 24
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def source_name(path: str | Path) -> str:
@@ -67,9 +68,16 @@ def _parsed(path: Path, content: bytes, reading: Reading) -> Sheet:
     if re.match(rb'(?i)\s*+(\[\s*[\[{]|\{\s*"|<(\?xml|!doctype|html|table))', content):
         raise InputError("it holds JSON, XML or HTML; save the table as CSV, Excel, Parquet or ARFF")
     left_open = reading.layout is None and reading.separator is None and reading.header is None
-    if reading.layout == "itemsets" or (left_open and item_lists.are_item_lists(content)):
+    if reading.layout == "itemsets" or (left_open and item_lists.are_item_lists(content, reading)):
         return item_lists.read_item_lists(path, content, reading)
     return read_delimited(content, reading)
+
+
+def _is_utf8(content: bytes) -> bool:
+    """Never left to a guess, which takes some short UTF-8 files for Windows-1252."""
+    return b"\0" not in content[:4] and (
+        content.isascii() or content.decode(errors="replace").encode() == content
+    )
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
@@ -79,7 +87,9 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
             content = content.decode(encoding).removeprefix("\ufeff").encode()
         except (LookupError, UnicodeError) as error:
             raise InputError(f"it cannot be read with --encoding {encoding}: {error}") from error
-    elif not content.isascii() or b"\0" in content[:4]:
+    elif _is_utf8(content):
+        content = content.removeprefix(codecs.BOM_UTF8)
+    else:
         from charset_normalizer import from_bytes
 
         guess = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()

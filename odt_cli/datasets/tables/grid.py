@@ -118,7 +118,8 @@ def _is_header(first: Row, below: list[Row], reading: Reading) -> bool:
         return reading.header
     known = {name_key(name) for name in reading.known_names if _is_word(name)}
     valued, worded = _by_kind(first, below)
-    if any(_is_word(cell) and cell not in rest for cell, rest in valued):
+    repeats = below.count(first)  # where files were joined
+    if any(_is_word(cell) and rest.count(cell) == repeats for cell, rest in valued):
         return True
     if any(name_key(cell) in known and cell not in rest for cell, rest in worded):
         return True

@@ -14,11 +14,13 @@ LABEL = "label"
 _CONVINCING = 8  # so many rows of so many columns are not ascending by chance
 
 
-def are_item_lists(content: bytes) -> bool:
+def are_item_lists(content: bytes, reading: Reading) -> bool:
     if re.match(rb"(?i)\s*+@(relation|data)", content):
         return True
     if not re.fullmatch(rb"[0-9 \n]*+", content):
         return False
+    if reading.known_names[:1] == ("item 0",) and reading.known_names[-1] == LABEL:
+        return True  # as the training file was
     widths = []
     for line in re.finditer(rb"[0-9].*", content):
         items = [(len(item), item) for item in line[0].split()[:-1]]

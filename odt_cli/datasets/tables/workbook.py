@@ -45,11 +45,11 @@ def _page(book: CalamineWorkbook, wanted: str | None) -> Any:
         found = [name for name in names if name_key(name) == name_key(wanted)] or numbered
         if not found:
             raise InputError(f"it has no sheet {wanted!r}, only {listed(names)}")
-        return book.get_sheet_by_name(found[0])
+        return book.get_sheet_by_name(found[0], load_merged_cells=False)
     pages = []
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            pages.append(book.get_sheet_by_name(about.name))
+            pages.append(book.get_sheet_by_name(about.name, load_merged_cells=False))
             if pages[-1].height > 1 and pages[-1].width > 1:
                 return pages[-1]
     if not pages:

@@ -1,0 +1,79 @@
+"""A small table with every kind of column, and shorthand for the tests of users' tables."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pandas as pd
+
+from odt_cli.datasets.tables.files import read_sheet
+from odt_cli.datasets.tables.sheet import Reading
+from odt_cli.datasets.tables.table import Roles, table_from
+from odt_cli.tree.columns import MOMENTS
+
+
+def orders(rows=120, seed=0):
+    """The label is a tree of depth 2 on the amount, the date and the city."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "customer": [f"Müller, no. {row}" for row in range(rows)],
+            "amount": np.where(rng.random(rows) < 0.1, np.nan, rng.integers(1, 12_000, rows) / 4),
+            "items": rng.integers(1, 9, rows),
+            "placed": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 300, rows), unit="D"),
+            "city": rng.choice(["Köln", "New York", "Oslo", "São Paulo"], rows),
+            "gift": rng.random(rows) < 0.5,
+        }
+    )
+    late = np.where(
+        frame["amount"] > 1500, frame["placed"] > "2024-06-15", frame["city"].isin(["Köln", "Oslo"])
+    )
+    return frame.assign(outcome=np.where(late, "late", "on time"))
+
+
+def written(folder, content, name="table.csv"):
+    path = folder / name
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(path, roles=None, **reading):
+    return table_from(read_sheet(path, Reading(**reading)), roles or Roles())
+
+
+def contents(table):
+    """Each column's kind and values, with None where one is missing, and then the labels."""
+    found = {}
+    for column in table.columns:
+        kind, values = column.feature.kind, column.values.tolist()
+        if kind == "category":
+            values = [(*column.feature.categories, None)[code] for code in values]
+        elif kind in MOMENTS:
+            values = [pd.Timestamp(np.datetime64(value * column.tick // 1000, "us")) for value in values]
+        gaps = column.missing().tolist()
+        found[column.feature.name] = (
+            kind,
+            [None if gap else value for value, gap in zip(values, gaps, strict=True)],
+        )
+    return found, [table.classes[label] for label in table.labels]
+
+
+def record(result):
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def predictions(result):
+    assert result.exit_code == 0, result.stderr
+    return [row["prediction"] for row in csv.DictReader(io.StringIO(result.stdout))]
+
+
+def refusal(result):
+    """The one line that says why."""
+    assert (result.exit_code, result.stdout) == (2, "")
+    line = result.stderr.splitlines()[-1]
+    assert line.startswith("Error: ")
+    return line

@@ -1,0 +1,194 @@
+"""`odt fit`: what it says, held-out scores, tuning, and failures that must lose nothing."""
+
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix
+from tables import orders, predictions, record, refusal, written
+
+from odt_cli import OptimalTreeClassifier
+from odt_cli.fitting import held_out, search
+from odt_cli.fitting.folds import folds
+from odt_cli.tree.model_file import load_model
+
+
+def noisy(rows=200, seed=0):
+    """One threshold, and a label flipped in every seventh row or so."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(0, 10, (rows, 3)), columns=list("abc"))
+    return frame.assign(y=np.where((frame["a"] > 6) ^ (rng.random(rows) < 0.15), "yes", "no"))
+
+
+def test_it_says_how_the_file_was_understood(odt, tmp_path):
+    result = odt("fit", written(tmp_path, orders().assign(items=1)), "--ignore", "gift")
+    late = (orders()["outcome"] == "late").sum()
+    assert result.stderr.splitlines()[-7:] == [
+        "  Target: outcome (the last column; --target names another), "
+        f"with 2 classes: late ({late}), on time ({120 - late})",
+        f"  Numbers: amount ({orders()['amount'].isna().sum()} missing)",
+        "  Dates: placed",
+        "  Categories: city (4 values)",
+        "  Left out, as constant or empty: items",
+        "  Left out, as text that differs on most rows: customer",
+        "  Left out, as asked: gift",
+    ]
+    assert "120 rows, 7 columns (comma-separated)" in result.stderr
+    assert "Training accuracy: 100.0% (0 errors in 120 rows)\nStatus: optimal" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels", "left", "right"),
+    [
+        (["$1", "$2", "$9", "$10"], "aabb", "<= $5", "> $5"),
+        (["1 kg", "2 kg", "", "3 kg"], "aaab", "<= 2 kg or missing", "> 2 kg"),
+        (["1", "2", "", "3"], "aabb", "<= 2", "> 2 or missing"),
+        (["2024-01-01", "2024-01-02", "2024-01-08"], "aab", "<= 2024-01-05", "> 2024-01-05"),
+        (["9:10", "9:20", "11:45"], "aab", "<= 11:00", "> 11:00"),
+        (["p", "q", "r", "s", "t", "t"], "aabbbb", "is in {p, q}", "is not in {p, q}"),
+        (["p", "", "q", "r", "r"], "aabbb", "is p or missing", "is not p"),
+        (["p", "", "q", "r", "r"], "abbbb", "is p", "is not p, or is missing"),
+        (["missing", "q", "q"], "abb", 'is "missing"', "is q"),
+    ],
+)
+def test_how_tests_read(odt, tmp_path, cells, labels, left, right):
+    shown = odt("fit", written(tmp_path, pd.DataFrame({"x": cells, "y": list(labels)}))).stdout
+    assert f"\nx {left} -> a " in shown
+    assert f"\nx {right} -> b " in shown
+
+
+def test_scores_on_a_test_file(odt, tmp_path):
+    test, model = noisy(90, seed=1), tmp_path / "model.json"
+    training, later = written(tmp_path, noisy()), written(tmp_path, test[["y", "c", "b", "a"]], "test.csv")
+    scores = record(odt("fit", training, "--test", later, "--json"))["test"]
+    for algo, score in (("auto", scores), ("cart", scores["cart"])):
+        odt("fit", training, "--algo", algo, "-o", model)
+        predicted = predictions(odt("predict", model, later))
+        assert score["accuracy"] == pytest.approx(accuracy_score(test["y"], predicted))
+        assert score["balanced_accuracy"] == pytest.approx(balanced_accuracy_score(test["y"], predicted))
+        assert score["confusion"] == confusion_matrix(test["y"], predicted).tolist()
+    shown = odt("fit", training, "--test", later).stdout
+    assert f"{scores['accuracy']:.1%}  {scores['cart']['accuracy']:.1%}" in shown
+    assert "CART: true \\ predicted" in shown
+
+
+def test_new_classes_in_a_test_file_are_errors(odt, tmp_path):
+    training, test = (
+        written(tmp_path, "x,y\n1,a\n2,b\n"),
+        written(tmp_path, "x,y\n1,a\n2,c\n2,\n", "test.csv"),
+    )
+    scores = record(odt("fit", training, "--test", test, "--json"))["test"]
+    assert (scores["rows"], scores["accuracy"], scores["confusion"]) == (2, 0.5, [[1, 0], [0, 0], [0, 1]])
+    assert "no column 'y'" in refusal(
+        odt("fit", training, "--test", written(tmp_path, "x,z\n1,a\n", "test.csv"))
+    )
+
+
+def test_cross_validation_equals_fitting_each_fold(odt, tmp_path):
+    frame = noisy()
+    X, y = frame[list("abc")], frame["y"].to_numpy()
+    predicted = np.empty(len(y), dtype=object)
+    for training, test in folds((y == "yes").astype(int), 4, seed=0):
+        assert abs((y[test] == "yes").sum() - (y == "yes").sum() / 4) < 1
+        predicted[test] = OptimalTreeClassifier(2).fit(X.iloc[training], y[training]).predict(X.iloc[test])
+    scores = record(odt("fit", written(tmp_path, frame), "--depth", 2, "--cv", 4, "--json"))["cv"]
+    assert scores["confusion"] == confusion_matrix(y, predicted).tolist()
+
+
+def test_tuning_finds_the_small_true_tree(odt, tmp_path):
+    path = written(tmp_path, noisy(400))
+    assert record(odt("fit", path, "--json"))["leaves"] > 2
+    tuned = record(odt("fit", path, "--tune", "--depth", 3, "--json"))
+    assert (tuned["leaves"], tuned["tree"]["column"], tuned["tree"]["threshold"]) == (2, "a", 6)
+    assert {trial["depth"] for trial in tuned["tuning"]} == {1, 2, 3}
+    assert "Tuned: depth" in odt("fit", path, "--tune", "--depth", 2).stdout
+
+
+def test_tuning_goes_deep_where_it_pays():
+    bits = np.random.default_rng(0).integers(0, 2, (300, 6))
+    clf = OptimalTreeClassifier(6, tune=True).fit(bits, bits[:, :4].sum(axis=1) % 2)
+    assert (clf.max_depth_, clf.train_error_) == (4, 0)
+
+
+def test_tuning_with_no_time_still_gives_a_tree(odt, tmp_path):
+    result = odt("fit", written(tmp_path, noisy()), "--tune", "--timeout", 0, "--json")
+    assert (record(result)["depth"], record(result)["tuning"]) == (3, [])
+    assert "too little time" in result.stderr
+
+
+def test_ctrl_c_while_tuning_or_scoring_keeps_a_tree(odt, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    calls, solve = iter(range(1000)), search.solve
+    path, model = written(tmp_path, noisy()), tmp_path / "model.json"
+    monkeypatch.setattr(held_out, "fit_table", interrupt)
+    monkeypatch.setattr(search, "solve", lambda *given: (interrupt if next(calls) == 30 else solve)(*given))
+    for words in (["--tune"], ["--cv", 3]):
+        result = odt("fit", path, *words, "--json", "-o", model)
+        assert result.exit_code == 130
+        assert json.loads(result.stdout)["leaves"] == load_model(model).n_leaves > 1
+
+
+def test_balanced_classes_and_leaf_limits(odt, tmp_path):
+    path = written(tmp_path, "x,y\n" + "0,no\n" * 12 + "1,no\n" * 3 + "1,yes\n" * 2)
+    assert record(odt("fit", path, "--json"))["leaves"] == 1
+    balanced = record(odt("fit", path, "--json", "--class-weight", "balanced"))
+    assert (balanced["leaves"], balanced["error"], balanced["objective"]) == (
+        2,
+        3,
+        pytest.approx(3 * 17 / 30),
+    )
+    path = written(tmp_path, noisy())
+    assert record(odt("fit", path, "--json", "--max-leaves", 3))["leaves"] <= 3
+    assert record(odt("fit", path, "--json", "--leaf-cost", 10))["leaves"] == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--target", "outcom"], "did you mean 'outcome'"),
+        (["--target", 8], "no column '8'"),
+        (["--target", "amount"], "regression"),
+        (["--target", "city", "--ignore", "city"], "cannot also be ignored"),
+        (["--weight", "amount"], "the weight is missing"),
+        (["--weight", "city"], "is not a number"),
+        (["--class-weight", "early=2"], "not a class"),
+        (["--cv", 500], "needs at least as many rows"),
+        (["--schedule", "exp"], "does not apply"),
+        (["--sheet", 1], "workbooks only"),
+        (["--encoding", "klingon"], "klingon"),
+    ],
+)
+def test_bad_usage(odt, tmp_path, words, cause):
+    assert cause in refusal(odt("fit", written(tmp_path, orders()), *words))
+
+
+def test_the_output_cannot_destroy_the_input_or_go_nowhere(odt, tmp_path):
+    path = written(tmp_path, "x,y\n1,a\n")
+    assert "destroy the input" in refusal(odt("fit", path, "-o", path))
+    assert "no folder" in refusal(odt("fit", path, "-o", tmp_path / "none" / "model.json"))
+    assert path.read_text() == "x,y\n1,a\n"
+
+
+def test_a_full_disk_loses_neither_the_old_model_nor_the_new_tree(odt, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    path, model = written(tmp_path, "x,y\n1,a\n2,b\n"), written(tmp_path, "old", "model.json")
+    monkeypatch.setattr(os, "fsync", full)
+    result = odt("fit", path, "-o", model)
+    assert result.exit_code == 2
+    assert "No space left" in result.stderr
+    assert "x <= 1 -> a" in result.stdout
+    assert model.read_text() == "old"
+    assert set(tmp_path.iterdir()) == {path, model}
+
+
+def test_run_takes_tables(odt, tmp_path):
+    numeric = record(odt("run", written(tmp_path, "k,x,y\n0,0.5,a\n0,1.5,a\n0,4.5,b\n"), "--json"))["tree"]
+    assert numeric["feature"] == 1
+    assert 1.5 <= numeric["threshold"] < 4.5
+    assert "city is in {" in odt("run", written(tmp_path, orders()), "--class-weight", "balanced").stdout
