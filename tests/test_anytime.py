@@ -1,8 +1,10 @@
 """What holds of a search that is stopped, and of the trees that `auto` returns."""
 
+import gc
 import itertools
 import os
 import signal
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +15,9 @@ from hypothesis import strategies as st
 from problems import noise, random_problem
 
 from odt_cli.datasets.problem import Problem
+from odt_cli.errors import InputError
+from odt_cli.kernels.machine.structs import Struct
+from odt_cli.solvers import memory
 from odt_cli.solvers.floor import floor
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
@@ -117,3 +122,28 @@ def test_nothing_to_split_gives_a_leaf(algo, shape, dtype):
     problem = Problem.from_arrays(np.ones(shape, dtype), np.arange(shape[0]) % 2)
     result = solve(problem, Options(algo, 20))
     assert (result.tree.n_leaves, result.error, result.status) == (1, shape[0] // 2, "optimal")
+
+
+@pytest.mark.parametrize("algo", ["auto", "lds"])
+@pytest.mark.parametrize("kind", HARD)
+def test_a_search_frees_its_memory_without_a_collection(algo, kind):
+    options = Options(algo, 6, 0.2)
+    solve(HARD[kind], options)  # compiles
+    gc.collect()
+    gc.disable()
+    try:
+        solve(HARD[kind], options)
+        for thread in threading.enumerate():
+            if thread.name == "odt-search":
+                thread.join()
+        assert not [found for found in gc.get_objects() if isinstance(found, Struct)]
+    finally:
+        gc.enable()
+
+
+def test_a_table_that_cannot_fit_is_refused(monkeypatch):
+    problem = noise(100_000, 20, binary=False)
+    solve(HARD["numbers"], Options(depth=1))
+    monkeypatch.setattr(memory, "available_memory", lambda: 1 << 20)
+    with pytest.raises(InputError, match="not enough memory"):
+        solve(problem, Options(depth=3))

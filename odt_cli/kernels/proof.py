@@ -18,6 +18,7 @@ from odt_cli.kernels.node import (
     split_for_proof,
 )
 
+_WORK_A_LOOKUP = 200
 _SHALLOWER_EFFORT = 0.05  # about what one level less costs
 
 
@@ -45,6 +46,7 @@ def prove(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
     if depth == 0 or level.leaf_loss <= lower:
         set_leaf(level.tree)
         return level.leaf_loss
+    rules.work += _WORK_A_LOOKUP + len(level.cover)
     key = key_of(level, depth, leaves)
     known = recall(search.cache, key, level.tree)
     if level.tree[0]:

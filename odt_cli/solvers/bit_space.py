@@ -10,6 +10,7 @@ from odt_cli.kernels.bits.view import WORD, Block, View, new_views, pack
 from odt_cli.kernels.machine.vectors import LANES
 from odt_cli.kernels.node import Node
 from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.memory import require_memory
 from odt_cli.solvers.space import Space
 from odt_cli.solvers.thresholds import Tests, is_binary
 from odt_cli.solvers.tricks import Tricks
@@ -28,6 +29,7 @@ class BitSpace(Space):
         self._rows_by_class = np.argsort(
             problem.labels.astype(np.min_scalar_type(problem.n_classes)), kind="stable"
         )
+        require_memory(problem.n_rows * len(tests) // 2)  # the root twice over, and about as much below it
         self.nodes = self._new_views(len(tests))
         self.n_claims = self.nodes[0].bits.stride
         self.slack = int(_SLACK * costs.row.mean())

@@ -1,5 +1,6 @@
 """Every threshold of every column, as sorted lists. Rows may weigh anything."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from odt_cli.kernels.node import Node
 from odt_cli.kernels.ordered import purest, shallow  # noqa: F401  (they register their kernels)
 from odt_cli.kernels.ordered.lists import PIECES, new_lists
 from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.memory import require_memory
 from odt_cli.solvers.space import Space
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.solvers.watch import Stopped
@@ -25,6 +27,7 @@ class ListSpace(Space):
         problem = costs.problem
         rows, tests = (np.empty(min(problem.values.size, _MOST_ENTRIES), np.int32) for _ in range(2))
         start = np.zeros(problem.n_features + 1, np.int64)
+        self._lowest = problem.values.min(axis=0)
         self._descending = np.zeros(problem.n_features, bool)
         for feature, column in enumerate(problem.values.T):
             if self.is_large and stop_flag[0]:
@@ -33,6 +36,8 @@ class ListSpace(Space):
                 np.ascontiguousarray(column), problem.labels
             )
             start[feature + 1] = end = start[feature] + len(order)
+            # The lists below the root come to about twice as much again.
+            require_memory(16 * int(end))
             if end > _MOST_ENTRIES:
                 raise InputError(f"the table has more than {_MOST_ENTRIES:,} values to sort")
             rows[start[feature] : end], tests[start[feature] : end] = order, start[feature] + group_end
@@ -61,20 +66,20 @@ class ListSpace(Space):
             root.is_shared = depth <= 2
 
     def _tree_of(self, tokens: np.ndarray) -> Tree:
-        pending = iter(tokens.tolist())
+        return Tree.from_preorder(*zip(*self._subtree(iter(tokens.tolist())), strict=True))
 
-        def subtree() -> list[tuple[int, Any]]:
-            test = next(pending)
-            if test == LEAF:
-                return [(LEAF, 0.0)]
-            feature = int(np.searchsorted(self._root["start"], test, "right")) - 1
-            column = self.costs.problem.values[:, feature]
-            value, side_0, side_1 = column[self._root["rows"][test]], subtree(), subtree()
-            if self._descending[feature]:
-                return [(feature, column[column < value].max()), *side_1, *side_0]
-            return [(feature, value), *side_0, *side_1]
-
-        return Tree.from_preorder(*zip(*subtree(), strict=True))
+    def _subtree(self, tokens: Iterator[int]) -> list[tuple[int, Any]]:
+        """Features and thresholds in preorder."""
+        test = next(tokens)
+        if test == LEAF:
+            return [(LEAF, 0.0)]
+        feature = int(np.searchsorted(self._root["start"], test, "right")) - 1
+        side_0, side_1 = self._subtree(tokens), self._subtree(tokens)
+        rows, column = self._root["rows"], self.costs.problem.values[:, feature]
+        if not self._descending[feature]:
+            return [(feature, column[rows[test]]), *side_0, *side_1]
+        is_last = test + 1 == self._root["start"][feature + 1]
+        return [(feature, self._lowest[feature] if is_last else column[rows[test + 1]]), *side_1, *side_0]
 
 
 def _sorted_list(column: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:

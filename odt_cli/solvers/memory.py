@@ -2,6 +2,7 @@
 
 import psutil
 
+from odt_cli.errors import InputError
 from odt_cli.solvers.options import Options
 
 _USUAL = 2 << 30
@@ -29,3 +30,11 @@ def cache_bytes(options: Options, needed: int) -> int:
     if options.memory is not None:
         return min(options.memory, needed)
     return needed if needed <= _NEGLIGIBLE else min(default_memory(), needed)
+
+
+def require_memory(needed: int, purpose: str = "the search") -> None:
+    """Refuse now what the system would kill later."""
+    if needed > _NEGLIGIBLE and needed > (free := available_memory()):
+        raise InputError(
+            f"not enough memory: {purpose} needs {needed >> 20:,} MiB more, and {free >> 20:,} are free"
+        )

@@ -1,6 +1,7 @@
 """`solve(problem, options)`: run one algorithm against the clock and check what it claims."""
 
 import math
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -8,6 +9,7 @@ from importlib import import_module
 
 from odt_cli.datasets.problem import Problem
 from odt_cli.kernels.pauses import uncharged
+from odt_cli.solvers.memory import require_memory
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
@@ -16,13 +18,16 @@ from odt_cli.tree.recount import misclassified
 
 # Each module has `search(problem, options, watch) -> Ending`.
 _MODULES = {"auto": "auto", "cart": "greedy", "c45": "greedy", "dl85": "lds", "lds": "lds", "itoct": "itoct"}
+_COMPILER_BYTES = 500 << 20  # of address space, for numba and its threads
 _TICK = 0.1  # seconds between progress reports
 
 
 def solve(problem: Problem, options: Options, progress: Callable[[Watch], None] | None = None) -> Result:
     """The best tree found. Ctrl-C does not raise: it ends the search with the status `interrupted`."""
+    if "numba" not in sys.modules:
+        require_memory(_COMPILER_BYTES, "loading the compiler")  # LLVM aborts the process when it runs out
     search = import_module(f"odt_cli.solvers.{_MODULES[options.algo]}").search
-    watch = Watch(options.timeout, options.checkpoints)
+    watch = Watch(options.timeout - _finishing_time(problem, options), options.checkpoints)
     outcome: Future[Ending] = Future()
 
     def work() -> None:
@@ -38,6 +43,12 @@ def solve(problem: Problem, options: Options, progress: Callable[[Watch], None] 
     threading.Thread(target=work, name="odt-search", daemon=True).start()
     reason = _supervise(outcome, watch, progress)
     return _checked(problem, options, watch, outcome.result() if outcome.done() else Ending(), reason)
+
+
+def _finishing_time(problem: Problem, options: Options) -> float:
+    """On a tall table, labelling the last tree takes long enough to be kept back from the time limit."""
+    seconds = 3e-8 * problem.n_rows * (options.depth + 2)
+    return min(seconds, options.timeout / 4) if seconds > 0.05 else 0.0
 
 
 def _supervise(

@@ -96,9 +96,16 @@ class Tree:
     def descend(self, values: np.ndarray, rows: np.ndarray, nodes: np.ndarray, steps: int) -> np.ndarray:
         """Where `rows` are after that many steps down from their `nodes`."""
         left = np.arange(self.n_nodes) + (self.feature != LEAF)
+        # One flat index is twice as fast as a pair, and a leaf may read any column.
+        flat = values.ravel("K") if values.flags.forc else None
+        row_step, column_step = (values.shape[1], 1) if values.flags.c_contiguous else (1, len(values))
+        starts, offset = rows * row_step, np.maximum(self.feature, 0) * column_step
+        children = np.column_stack([left, self.right]).ravel()
         for _ in range(steps):
-            goes_left = values[rows, self.feature[nodes]] <= self.threshold[nodes]
-            nodes = np.where(goes_left, left[nodes], self.right[nodes])
+            tested = (
+                values[rows, self.feature[nodes]] if flat is None else flat.take(starts + offset.take(nodes))
+            )
+            nodes = children.take(2 * nodes + (tested > self.threshold.take(nodes)))
         return nodes
 
     def predict(self, values: np.ndarray) -> np.ndarray:

@@ -63,7 +63,8 @@ class Struct:
             return pack_into(_SCALARS[kind][1], self._memory, offset, value)
         else:
             pack_into("Q", self._memory, offset, value._address)
-        self.__dict__[name] = value  # keeps the memory alive
+        if name != "parent":  # the parent owns this struct; a cycle would hold large spans until a collection
+            self.__dict__[name] = value  # keeps the memory alive
 
     def __getattr__(self, name: str) -> Any:
         offset, kind = self._layout.get(name, (0, None))

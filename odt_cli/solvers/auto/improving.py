@@ -1,6 +1,7 @@
 """Better trees without a proof: annealing, on the problem itself where it can be, otherwise on a surrogate."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,15 +26,18 @@ _FRESH_SHARE = 0.2  # of runs, which start from a greedy tree instead of the bes
 class Improver:
     def __init__(self, crew: Crew, options: Options) -> None:
         self.crew, self.options = crew, options
-        self.random = np.random.default_rng(options.seed)
         self.polisher = Polisher(crew.space)
         self.credit = 0  # work allowed but not yet done; steps in Python cannot be cut to size
         self.leaf_price = 1.0
 
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.options.seed)
+
     def run(self, work: int) -> None:
         crew, best = self.crew, self.crew.best
         is_bits = isinstance(crew.space, BitSpace)
-        if crew.depth < (4 if is_bits else 3):
+        if crew.depth < (4 if is_bits else 2 if crew.space.is_large else 3):
             return
         self.credit += work
         while self.credit > 0 and not crew.space.stop_flag[0] and best.cost[0] > crew.floor:

@@ -14,6 +14,7 @@ from odt_cli.solvers.space import Space
 from odt_cli.tree.flat import LEAF, Tree
 
 _OPTIONS = Options(memory=1 << 24)
+_MOST_VALUES = 1 << 22  # in a subproblem, which is a copy
 _WORK_A_VALUE = 20  # that numpy sorts or routes
 _WORK_A_NODE = 100_000  # of Python
 
@@ -71,7 +72,8 @@ class Polisher:
     def _optimum(self, subtree: Tree, rows: np.ndarray, depth: int, work: int) -> Tree:
         labels = self.costs.problem.labels[rows]
         key = (hash(rows.tobytes()), depth)  # a collision would cost a worse tree, never a wrong claim
-        if labels.min() == labels.max() or key in self._solved:
+        is_too_large = len(rows) * self.costs.problem.n_features > _MOST_VALUES
+        if is_too_large or labels.min() == labels.max() or key in self._solved:
             return self._solved.get(key, subtree)
         costs = self.costs.take(rows)
         best = Best(costs, None, None)
