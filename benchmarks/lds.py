@@ -34,8 +34,16 @@ def speed() -> None:
         }
     rows, reached = [], []
     for name, error in published.items():
-        result = ours(problem := load(name), algo="lds", schedule="inc", depth=9, timeout=3)
-        reached.append(result.error <= error)
+        result = ours(
+            problem := load(name),
+            algo="lds",
+            schedule="inc",
+            depth=9,
+            timeout=_PEER_SECONDS if name in AUTHORS_CALLS else 3,
+            checkpoints=(3,),
+        )
+        at_3_seconds = result.checkpoints[0][1]
+        reached.append(at_3_seconds <= error)
         if name in AUTHORS_CALLS:
             peer = theirs("pytrees-lds", problem, depth=9, timeout=_PEER_SECONDS)
             rate = (result.calls or 0) / result.seconds
@@ -44,7 +52,7 @@ def speed() -> None:
                     "dataset": name,
                     "paper, 90 s": error,
                     "s to that": seconds_to(result, error),
-                    "odt, 3 s": result.error,
+                    "odt, 3 s": at_3_seconds,
                     "million calls/s": rate / 1e6,
                     "times the authors'": rate / (AUTHORS_CALLS[name] / 30),
                     "pytrees-rs errors": peer.error,

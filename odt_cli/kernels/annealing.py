@@ -7,7 +7,7 @@ regrows greedily where they do not, and accepts a loss of up to -T ln(u). It run
 import math
 
 from odt_cli.kernels.bits.columns import differing_rows
-from odt_cli.kernels.bits.ordering import column_impurity, list_candidates, sort_candidates
+from odt_cli.kernels.bits.ordering import column_impurity, order_candidates
 from odt_cli.kernels.bits.view import View, is_candidate, side_loss, split_view, weigh_sides
 from odt_cli.kernels.branches import copy_branch, subtree_end
 from odt_cli.kernels.incumbent import NO_COST, cost_to_beat, publish
@@ -65,8 +65,7 @@ def _sweep(level: Level, chain: Chain, depth: int, position: int) -> None:
     if depth <= chain.exact_depth or level.leaf_loss == 0 or must_stop(view.rules):
         return
     _build(level)
-    list_candidates(view, view, True)
-    sort_candidates(view)
+    order_candidates(view, view, True)
     view.rules.work += view.n_columns * 6
     for _ in range(_PROPOSALS if view.n_ordered else 0):
         cost = _cost_at(chain, position)

@@ -5,8 +5,13 @@ Everything here keeps the paper's order of visits, its trees and its count of ca
 
 from typing import Self
 
-from odt_cli.kernels.bits.ordering import list_candidates, sort_candidates
-from odt_cli.kernels.bits.view import View, are_candidates, side_loss, split_view, weigh_sides
+from odt_cli.kernels.bits.ordering import (
+    keep_best_candidates,
+    list_candidates,
+    score_candidates,
+    sort_candidates,
+)
+from odt_cli.kernels.bits.view import View, side_loss, split_view, weigh_sides
 from odt_cli.kernels.branches import copy_branch, join, set_leaf
 from odt_cli.kernels.cache import Cache, Key, recall, remember
 from odt_cli.kernels.incumbent import NO_COST, Incumbent, cost_to_beat, publish
@@ -14,7 +19,6 @@ from odt_cli.kernels.machine.compiling import entry, inline, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span, move
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.machine.vectors import LANES, load, mask_bits, popcount
 from odt_cli.kernels.node import leaf_loss
 from odt_cli.tree.flat import LEAF
 
@@ -125,10 +129,31 @@ def _expand(frame: Frame, key: Key, leaf_error: int, bound: int, limit: int) -> 
         set_leaf(frame.tree)
         return leaf_error
     weigh_sides(view)
-    if frame.depth == 1 and view.n_ordered <= limit + 1 and _all_fail(run, view, bound):
-        remember(run.cache, key, 1, bound, frame.tree)
+    if frame.depth == 1:
+        return _prepare_last_level(frame, key, bound, limit)
+    if run.sorts:
+        score_candidates(view)
+        sort_candidates(view)
+    return -1
+
+
+@inline
+def _prepare_last_level(frame: Frame, key: Key, bound: int, limit: int) -> int:
+    """Like `_enter`. No child inherits this order, so only the candidates within the limit matter."""
+    run, view = frame.run, frame.node
+    is_cut = view.n_ordered > limit + 1
+    frame.complete = not is_cut
+    if is_cut and run.sorts:
+        score_candidates(view)
+        keep_best_candidates(view, limit + 1)
+    view.n_ordered = min(view.n_ordered, limit + 1)
+    if _all_fail(run, view, bound):
+        if frame.complete:
+            remember(run.cache, key, 1, bound, frame.tree)
         return bound
     if run.sorts:
+        if not is_cut:
+            score_candidates(view)
         sort_candidates(view)
     return -1
 
@@ -136,16 +161,12 @@ def _expand(frame: Frame, key: Key, leaf_error: int, bound: int, limit: int) -> 
 @inline
 def _all_fail(run: Run, view: View, bound: int) -> bool:
     """If no pair of leaves beats the bound, their order is of no account: add up the calls and say so."""
-    calls, stride = run.calls + view.n_ordered, view.bits.stride
-    bound = min(bound, leaf_loss(view) + 1)  # the same test, but it fits a lane
-    for block in range(0, view.n_columns, LANES):
-        first = load(view.side_weight, block) - load(view.leaf_kept, block)
-        second = load(view.side_weight, stride + block) - load(view.leaf_kept, stride + block)
-        tries_second = are_candidates(view, block) & (first < bound)
-        if mask_bits(tries_second & (first + second < bound)):
-            return False
-        calls += popcount(mask_bits(tries_second))
-    if calls >= run.budget:
+    calls, n_better = run.calls + view.n_ordered, 0
+    for rank in range(view.n_ordered):
+        first = side_loss(view, view.order[rank], 0)
+        calls += first < bound
+        n_better += first + side_loss(view, view.order[rank], 1) < bound
+    if n_better or calls >= run.budget:
         return False
     run.calls = calls
     return True

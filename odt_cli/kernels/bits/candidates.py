@@ -1,7 +1,7 @@
 """Branch and bound over a view's columns: their order, their bounds, and the children made for them."""
 
 from odt_cli.kernels.bits.columns import drop_useless_columns
-from odt_cli.kernels.bits.ordering import list_candidates, sort_candidates
+from odt_cli.kernels.bits.ordering import order_candidates
 from odt_cli.kernels.bits.pairs import score_block, start_scoring
 from odt_cli.kernels.bits.view import View, n_words, side_loss, split_view, weigh_sides
 from odt_cli.kernels.incumbent import NO_COST
@@ -85,8 +85,7 @@ def _open_candidates(view: View, shallower: int, share: int) -> None:
     rules, stride = view.rules, view.bits.stride
     view.share, view.n_settled = share, 0
     weigh_sides(view)
-    list_candidates(view, view, True)
-    sort_candidates(view)
+    order_candidates(view, view, True)
     rules.work += view.n_columns * (8 + view.n_columns // 32)
     for block in range(0, view.n_columns, LANES):
         for side in range(2):

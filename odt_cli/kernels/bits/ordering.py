@@ -1,12 +1,25 @@
 """A node's candidates in the paper's order: its parent's order, stably sorted by impurity."""
 
+import math
+
 from odt_cli.kernels.bits.view import View, is_candidate
 from odt_cli.kernels.impurity import impurity
 from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.scalars import lowest_bit
 from odt_cli.kernels.machine.spans import move
-from odt_cli.kernels.machine.vectors import LANES, convert, full, lane_numbers, load, store
+from odt_cli.kernels.machine.vectors import (
+    LANES,
+    convert,
+    full,
+    lane_numbers,
+    load,
+    mask_bits,
+    popcount,
+    store,
+)
 from odt_cli.kernels.node import NO_COLUMN, purest_column
 
+_SCATTER = 1_000_003  # a prime above any number of blocks, so that all are visited
 _RUN = 256  # candidates ranked by comparing all pairs; longer lists are merged from such runs
 
 
@@ -28,12 +41,68 @@ def list_candidates(view: View, parent: View, is_root: bool) -> None:
 
 
 @kernel
+def score_candidates(view: View) -> None:
+    score, order = view.score, view.order
+    for place in range(view.n_ordered):
+        score[place] = column_impurity(view, order[place])
+    for place in range(view.n_ordered, -(-view.n_ordered // LANES) * LANES):
+        score[place] = math.inf
+
+
+@kernel
+def keep_best_candidates(view: View, count: int) -> None:
+    """Of the scored candidates keep those that a sort would put first, in the order that they have."""
+    score, order = view.score, view.order
+    if count >= view.n_ordered:
+        return
+    last, n_tied = _score_at_rank(view, count)
+    kept = 0
+    for place in range(view.n_ordered):
+        is_tied = (score[place] == last) & (n_tied > 0)
+        stays = is_tied | (score[place] < last)
+        order[kept], score[kept] = order[place], score[place]
+        n_tied -= is_tied
+        kept += stays
+    view.n_ordered = kept
+
+
+@inline
+def _score_at_rank(view: View, count: int) -> tuple[float, int]:
+    """The worst score among the best `count`, and how many of them have it. A quickselect that only counts."""
+    score, low, high = view.score, -math.inf, math.inf
+    n_blocks, turn = -(-view.n_ordered // LANES), 0
+    while True:
+        # Pivots come from scattered blocks, since the inherited order is nearly sorted.
+        turn += 1
+        block = turn * _SCATTER % n_blocks * LANES
+        between = mask_bits((load(score, block) > low) & (load(score, block) < high))
+        if not between:
+            continue
+        pivot, better, no_worse = score[block + lowest_bit(between)], 0, 0
+        for other in range(0, view.n_ordered, LANES):
+            better += popcount(mask_bits(load(score, other) < pivot))
+            no_worse += popcount(mask_bits(load(score, other) <= pivot))
+        if better >= count:
+            high = pivot
+        elif no_worse < count:
+            low = pivot
+        else:
+            return pivot, count - better
+
+
+@kernel
+def order_candidates(view: View, parent: View, is_root: bool) -> None:
+    list_candidates(view, parent, is_root)
+    score_candidates(view)
+    sort_candidates(view)
+
+
+@kernel
 def sort_candidates(view: View) -> None:
-    score, order, n = view.score, view.order, view.n_ordered
+    """By their scores, stably."""
+    order, n = view.order, view.n_ordered
     rank, unsorted = view.bits.hashes, view.bits.kept_columns
     move(unsorted, order, n)
-    for place in range(n):
-        score[place] = column_impurity(view, order[place])
     for start in range(0, n, _RUN):
         _rank_run(view, start, min(n, start + _RUN))
     if n > _RUN:
@@ -78,6 +147,5 @@ def _merge_ranks(view: View) -> None:
 
 @purest_column.register(View)
 def _purest_column(view: View, parent: View, is_root: bool) -> int:
-    list_candidates(view, parent, is_root)
-    sort_candidates(view)
+    order_candidates(view, parent, is_root)
     return view.order[0] if view.n_ordered else NO_COLUMN
