@@ -17,6 +17,7 @@ from odt_cli.datasets.tables.files import read_sheet
 from odt_cli.datasets.tables.sheet import Reading
 from odt_cli.datasets.tables.table import Roles
 from odt_cli.errors import InputError
+from odt_cli.solvers import memory
 
 FRAME = orders()
 CLEAN = FRAME.to_csv(index=False)
@@ -269,12 +270,12 @@ def test_limits(tmp_path, monkeypatch):
 
 
 def test_data_too_large_for_memory_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "available_memory", lambda: 20 << 20)
+    monkeypatch.setattr(memory, "available_memory", lambda: 20 << 20)
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(10 << 20)
-    bomb = written(tmp_path, gzip.compress(b"1,2\n" * (10 << 20), 1), "bomb.csv.gz")
+        file.truncate(100 << 20)
+    bomb = written(tmp_path, gzip.compress(b"1,2\n" * (20 << 20), 1), "bomb.csv.gz")
     for path in (tmp_path / "large.csv", bomb):
-        with pytest.raises(InputError, match=r"needs about \d+ MB of memory and 20 MB are free"):
+        with pytest.raises(InputError, match="not enough memory: reading it"):
             read(path)
 
 

@@ -16,8 +16,8 @@ from odt_cli.tree.model import Model
 
 Progress = Callable[[Watch], None] | None
 
-# A generous guess at the time for decoding and recounting, for each row and level.
-_FINISHING_SECONDS = 60e-9
+# A generous guess at the time for stopping, decoding and recounting, for each row and level.
+_FINISHING_SECONDS = 120e-9
 
 
 class Clock:
@@ -54,7 +54,7 @@ def search(
     before = clock.elapsed()
     claimed = solve(problem, replace(options, timeout=seconds - finishing), progress)
     # What the solver did not charge is compilation, apart from its own recount.
-    clock.refund(max(0.0, clock.elapsed() - before - claimed.seconds - finishing / 4))
+    clock.refund(max(0.0, clock.elapsed() - before - claimed.seconds - finishing / 8))
     slack = 1e-12 * max(claimed.objective, 0.0 if table.costs is None else float(table.costs.sum()))
     found = _recounted(encoded, claimed, claimed.tree, options)
     if not claimed.lower_bound - slack <= found.result.objective <= claimed.objective + slack:

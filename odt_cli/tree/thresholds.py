@@ -13,7 +13,7 @@ import numpy as np
 SECOND = 10**9
 DAY = 86_400 * SECOND
 _CLOCK_STEPS = (DAY, 3600 * SECOND, 60 * SECOND, *(10**power for power in range(9, -1, -1)))
-_MOMENT = re.compile(r"(-?\d{1,12}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?", re.ASCII)
+_MOMENT = re.compile(r"(-?\d{1,12}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?", re.ASCII)
 
 
 def number_between(low: np.generic, high: np.generic) -> int | float:

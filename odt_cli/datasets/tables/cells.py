@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from odt_cli.datasets.tables.limits import check_memory, check_shape
+from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Cells
+from odt_cli.solvers.memory import require_memory
 
 # Missing in any column. Case matters: Na is sodium.
 MISSING = (
@@ -98,7 +99,7 @@ def text_columns(rows: Iterable[list[str]], width: int) -> list[pa.ChunkedArray]
     for batch in _batches(iter(rows), max(16, _CELLS_A_BATCH // width)):
         count += len(batch)
         check_shape(count, width)
-        check_memory(8 * count * width, "reading the table")
+        require_memory(8 * count * width, "reading the table")
         columns = list(zip_longest(*batch, fillvalue=""))
         columns += [("",) * len(batch)] * (width - len(columns))
         for parts, column in zip(chunks, columns, strict=True):

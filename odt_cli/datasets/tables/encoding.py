@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from odt_cli.datasets.problem import Problem
 from odt_cli.datasets.tables.groupings import Grouping, groupings
-from odt_cli.datasets.tables.limits import check_memory
 from odt_cli.datasets.tables.table import Table
+from odt_cli.solvers.memory import require_memory
 from odt_cli.tree.columns import Column
 
 MAX_GROUPINGS = 1000  # of one column
 GROUPING_BYTES = 400 << 20  # of all columns together
+_TALL = 100_000  # rows
 _LEAST_GROUPINGS = 10  # enough for every subset of a few categories
 
 
@@ -35,7 +37,9 @@ class Encoded:
 
 
 def encode(table: Table) -> Encoded:
-    check_memory(8 * table.n_rows * len(table.columns), "preparing the search")
+    if table.n_rows >= _TALL:
+        pa.default_memory_pool().release_unused()  # the file's text, which Arrow would otherwise hold on to
+    require_memory(8 * table.n_rows * len(table.columns), "preparing the search")
     ranked = {at: _ranked(column) for at, column in enumerate(table.columns) if _is_ordered(column)}
     grouped = {at: _grouped(column) for at, column in enumerate(table.columns) if not _is_ordered(column)}
     dtype = np.result_type(np.uint8, *{ranks.dtype for pair in ranked.values() for ranks in pair})
@@ -44,8 +48,7 @@ def encode(table: Table) -> Encoded:
     widths = [
         len(ranked[at]) if at in ranked else min(most, len(grouped[at])) for at in range(len(table.columns))
     ]
-    # The search keeps orders of the rows beside the matrix.
-    check_memory(sum(widths) * (column_bytes + 4 * table.n_rows), "the search")
+    require_memory(sum(widths) * column_bytes, "preparing the search")
     # Solvers need a column, if only a constant one.
     values = np.zeros((table.n_rows, max(1, sum(widths))), dtype=dtype, order="F")
     outputs = iter(values.T)

@@ -10,9 +10,9 @@ import pyarrow as pa
 from odt_cli.datasets.tables import arff, item_lists
 from odt_cli.datasets.tables.delimited import read_delimited
 from odt_cli.datasets.tables.frames import read_parquet
-from odt_cli.datasets.tables.limits import check_memory
 from odt_cli.datasets.tables.sheet import Reading, Sheet
 from odt_cli.errors import InputError
+from odt_cli.solvers.memory import require_memory
 
 _GROWTH = 4  # bytes of memory for each byte of text
 _CHUNK = 1 << 24
@@ -39,7 +39,7 @@ def _content(path: str | Path) -> bytes:
     if str(path) == "-":
         return _drained(sys.stdin.buffer)
     with Path(path).expanduser().open("rb") as file:
-        check_memory(_GROWTH * Path(file.name).stat().st_size, "reading it")
+        require_memory(_GROWTH * Path(file.name).stat().st_size, "reading it")
         packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(Path(path).suffix.lower())
         return _drained(pa.CompressedInputStream(file, packing) if packing else file)
 
@@ -48,7 +48,7 @@ def _drained(stream: pa.NativeFile) -> bytes:
     """All of a stream whose length may be unknown, unless that is too much."""
     chunks: list[bytes] = []
     while chunk := stream.read(_CHUNK):
-        check_memory((_GROWTH - 1) * len(chunks) * _CHUNK, "reading it")
+        require_memory((_GROWTH - 1) * len(chunks) * _CHUNK, "reading it")
         chunks.append(chunk)
     return b"".join(chunks)
 

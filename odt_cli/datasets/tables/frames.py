@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from odt_cli.datasets.tables.cells import cell_text
-from odt_cli.datasets.tables.limits import check_memory, check_shape
+from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Cells, Reading, Sheet, distinct_names
 from odt_cli.errors import InputError
+from odt_cli.solvers.memory import require_memory
 
 
 def read_parquet(content: bytes, reading: Reading) -> Sheet:
@@ -17,7 +18,7 @@ def read_parquet(content: bytes, reading: Reading) -> Sheet:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        check_memory(16 * file.metadata.num_rows * file.metadata.num_columns, "reading the table")
+        require_memory(16 * file.metadata.num_rows * file.metadata.num_columns, "reading the table")
         table = file.read(use_threads=False)
         table.validate(full=True)
         stored_index = [name for name in table.column_names if name.startswith("__index_level_")]

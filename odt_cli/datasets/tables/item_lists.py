@@ -6,8 +6,9 @@ from pathlib import Path
 
 from odt_cli.datasets import itemsets
 from odt_cli.datasets.lines import read_lines
-from odt_cli.datasets.tables.limits import check_memory, check_shape
+from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Reading, Sheet
+from odt_cli.solvers.memory import require_memory
 
 FORM = "itemset lists"
 LABEL = "label"
@@ -36,7 +37,7 @@ def read_item_lists(path: Path, content: bytes, reading: Reading) -> Sheet:
         (int(item) for text in lines.texts for item in re.findall(r"\b[0-9]{1,9}(?= )", text)), default=0
     )
     check_shape(len(lines.texts), largest + 2)
-    check_memory(len(lines.texts) * largest, "reading the table")
+    require_memory(len(lines.texts) * largest, "reading the table")
     found = itemsets.read(lines)
     assert found is not None
     values, labels = found

@@ -44,6 +44,8 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
 
 def plain_numbers(text: Any, decimal: Mark | None) -> Any | None:
     """The fast path: the whole column, if Arrow can read all of it as it stands."""
+    if decimal == "," and not pc.any(pc.match_substring(text, ".")).as_py():
+        text, decimal = pc.replace_substring(text, ",", "."), "."
     for kind in (pa.int64(), pa.uint64(), pa.float64())[: 3 if decimal == "." else 2]:
         try:
             # A cast that fails is slow, so a few cells go first.

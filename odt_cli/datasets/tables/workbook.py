@@ -10,16 +10,17 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from odt_cli.datasets.tables.cells import cell_text, text_columns
 from odt_cli.datasets.tables.grid import SAMPLE_ROWS, find_top, sheet_from
-from odt_cli.datasets.tables.limits import check_memory, check_shape
+from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Reading, Sheet, listed, name_key
 from odt_cli.errors import InputError
+from odt_cli.solvers.memory import require_memory
 
 
 def read_workbook(content: bytes, reading: Reading) -> Sheet:
     try:
         if content.startswith(b"PK"):
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            check_memory(3 * unpacked, "reading the workbook")
+            require_memory(3 * unpacked, "reading the workbook")
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         page = _page(book, reading.sheet)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:

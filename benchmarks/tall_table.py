@@ -1,0 +1,149 @@
+"""A million rows of 20 mixed columns: `python -m benchmarks.tall_table [SECONDS]`. Exits with 1 on a miss."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.harness import missed, show, target
+from odt_cli import OptimalTreeClassifier
+from odt_cli.datasets.tables.encoding import encode
+from odt_cli.datasets.tables.files import read_sheet
+from odt_cli.datasets.tables.sheet import Reading
+from odt_cli.datasets.tables.table import Roles, table_from
+
+ROWS = 1_000_000
+DEPTH = 4
+MEMORY = 2e9
+PREDICT_RATIO = 2.0
+_ODT = str(Path(sys.executable).with_name("odt"))
+# A child starts with its parent's peak memory, so a small process stands between.
+_MEASURED = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def mixed_table(rows: int) -> pd.DataFrame:
+    """8 real columns (3 with gaps), 3 of whole numbers, a date, 2 booleans and 6 categories of 3 to 30 values."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({f"real{at}": rng.normal(size=rows).round(6) for at in range(8)})
+    for at, top in enumerate((10, 100, 100_000)):
+        frame[f"whole{at}"] = rng.integers(0, top, rows)
+    frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 1500, rows), unit="D")
+    for at in range(2):
+        frame[f"flag{at}"] = rng.random(rows) < 0.4
+    for at, size in enumerate((3, 4, 5, 8, 12, 30)):
+        frame[f"kind{at}"] = rng.choice([f"value {value}" for value in range(size)], rows)
+    score = frame["real0"] * np.sign(frame["real1"] + 0.3) + frame["real2"] / 2 + frame["whole1"] / 100 - 1
+    score += (
+        frame["kind2"].isin(["value 1", "value 3"]) * 1.0 + (frame["kind4"] == "value 7") - frame["flag0"] / 2
+    )
+    frame["label"] = np.where(score + rng.normal(size=rows) / 2 > 0, "yes", "no")
+    for name in ("real2", "real5", "real7"):
+        frame.loc[rng.random(rows) < 0.05, name] = np.nan
+    return frame
+
+
+def fastest(call: Callable[[], Any], rounds: int = 5) -> float:
+    return min(timeit.repeat(call, number=1, repeat=rounds))
+
+
+def fitted_by_command(path: Path, *words: str) -> dict[str, Any]:
+    command = [
+        sys.executable,
+        "-c",
+        _MEASURED,
+        _ODT,
+        "fit",
+        str(path),
+        "--depth",
+        str(DEPTH),
+        "--json",
+        *words,
+    ]
+    record, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    return json.loads(record) | {"peak": int(peak) * (1 if sys.platform == "darwin" else 1024)}
+
+
+def fitting(path: Path, limit: float) -> int:
+    runs = {
+        algo: fitted_by_command(path, "--algo", algo, "--timeout", str(limit)) for algo in ("cart", "auto")
+    }
+    rows = [
+        {
+            "algo": algo,
+            **{key: run[key] for key in ("error", "status", "seconds")},
+            "peak GB": run["peak"] / 1e9,
+        }
+        for algo, run in runs.items()
+    ]
+    show(f"odt fit, depth {DEPTH}, {limit:g} s", rows)
+    target("within the time limit, reading aside", runs["auto"]["seconds"] <= limit)
+    target("under 2 GB", runs["auto"]["peak"] < MEMORY)
+    target("no worse than our CART", runs["auto"]["error"] <= runs["cart"]["error"])
+    return runs["auto"]["error"]
+
+
+def predicting(frame: pd.DataFrame, error: int) -> None:
+    X, y = frame.drop(columns="label"), frame["label"]
+    matrix = np.ascontiguousarray(pd.get_dummies(X.astype({"day": "int64"})).astype(np.float32))
+    theirs = DecisionTreeClassifier(max_depth=DEPTH, random_state=0).fit(matrix, y)
+    # What is timed depends on the tree's shape alone, so a sample is enough to fit on.
+    on_frame = OptimalTreeClassifier(DEPTH, 2).fit(X[:20_000], y[:20_000])
+    on_matrix = OptimalTreeClassifier(DEPTH, 2).fit(matrix[:20_000], y[:20_000])
+    times = {
+        "the DataFrame": fastest(lambda: on_frame.predict(X)),
+        "the matrix": fastest(lambda: on_matrix.predict(matrix)),
+    }
+    theirs_seconds = fastest(lambda: theirs.predict(matrix))
+    rows = [
+        {"odt is given": name, "seconds": seconds, "ratio": seconds / theirs_seconds}
+        for name, seconds in times.items()
+    ]
+    show(f"predict, beside {theirs_seconds:.3f} s for scikit-learn on a float32 one-hot matrix", rows)
+    target(
+        f"within {PREDICT_RATIO:g} times scikit-learn", max(times.values()) <= PREDICT_RATIO * theirs_seconds
+    )
+    their_error = int((theirs.predict(matrix) != y).sum())
+    target(f"no worse than scikit-learn's CART, which makes {their_error} errors", error <= their_error)
+
+
+def growth(path: Path) -> dict[str, float]:
+    started = time.process_time()
+    table = table_from(read_sheet(path, Reading()), Roles())
+    read = time.process_time()
+    matrix = encode(table).values
+    return {
+        "rows": table.n_rows,
+        "read s": read - started,
+        "encode s": time.process_time() - read,
+        "matrix MB": matrix.nbytes / 1e6,
+    }
+
+
+def main() -> int:
+    frame = mixed_table(ROWS)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{rows}.csv") for rows in (ROWS // 10, ROWS)]
+        for path in paths:
+            pyarrow.csv.write_csv(pa.table(frame[: int(path.stem)]), path)
+        show("reading and encoding, in processor time", [growth(path) for path in paths])
+        error = fitting(paths[-1], float(sys.argv[1]) if sys.argv[1:] else 60.0)
+    predicting(frame, error)
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
