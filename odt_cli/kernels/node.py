@@ -23,6 +23,7 @@ class Rules(Struct):
 
     min_support: int
     split_cost: int
+    small_leaf_weight: int  # the most that a leaf short of the minimum support can hold
     criterion: Criterion
     stop_flag: Span
     claims: Span  # common to all threads: which of the root's candidates one of them has taken
@@ -48,6 +49,17 @@ class Choice(Struct):
 @inline
 def must_stop(rules: Rules) -> bool:
     return rules.work > rules.work_limit or peek(rules.stop_flag, 0) != 0
+
+
+@inline
+def bound_with_more_rows(rules: Rules, bound: int, leaves: int) -> int:
+    """What remains of a lower bound when rows are added: all of it, unless they make small leaves legal.
+
+    Without them each such leaf can be dropped, at the cost of at most its rows.
+    """
+    if rules.small_leaf_weight == 0:
+        return bound
+    return max(0, bound - rules.small_leaf_weight * min(leaves - 1, bound // rules.small_leaf_weight + 1))
 
 
 @inline

@@ -10,15 +10,17 @@ from odt_cli.solvers.thresholds import every_test
 from odt_cli.solvers.tricks import Tricks
 
 # Depth 2 on bits grows with the square of the tests; on sorted lists, with about the square of the columns.
-THRESHOLDS_A_COLUMN = 48
-MOST_THRESHOLDS = 1024
+_THRESHOLDS_A_COLUMN = 20
+_MOST_THRESHOLDS = 4096
+_MOST_BITS = 1 << 30
 
 
 def lay_out(costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> Space:
     """A space with every test."""
     values = costs.problem.values
     if tricks.bits and costs.by_class is not None:
-        tests = every_test(values, min(MOST_THRESHOLDS, THRESHOLDS_A_COLUMN * values.shape[1]))
+        most = min(_THRESHOLDS_A_COLUMN * values.shape[1], _MOST_THRESHOLDS, _MOST_BITS // len(values))
+        tests = every_test(values, most)
         if tests is not None:
             space = BitSpace(costs, tests, depth, stop_flag, tricks)
             space.drop_useless_tests()

@@ -68,6 +68,7 @@ class Space(ABC):
     def _new_rules(self) -> Rules:
         return Rules(
             min_support=min(self.costs.min_support, len(self.costs.row)),
+            small_leaf_weight=min((self.costs.min_support - 1) * int(self.costs.row.max()), 1 << 58),
             split_cost=self.costs.split,
             criterion=Criterion(xlogx=self._xlogx),
             stop_flag=self.stop_flag,

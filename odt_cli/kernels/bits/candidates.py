@@ -22,6 +22,7 @@ from odt_cli.kernels.machine.vectors import (
 from odt_cli.kernels.node import (
     PRIVATE,
     Choice,
+    bound_with_more_rows,
     cover_side,
     learn,
     least_bound,
@@ -120,8 +121,7 @@ def _next_candidate(view: View, cut: int, choice: Choice) -> bool:
 def _learn(view: View, choice: Choice, side: int, bound: int) -> None:
     """A side that lacks rows of weight m of this one cannot cost less than `bound - m`.
 
-    With a minimum support that holds only for subsets: further rows can make a better tree legal.
-    Nor does it hold for a side that may have more leaves.
+    A side that also has other rows gets less with a minimum support, and one that may have more leaves nothing.
     """
     bounds, words, weight, stride = _bounds(view), view.words, view.weight, view.bits.stride
     at = side * stride + choice.column
@@ -134,6 +134,7 @@ def _learn(view: View, choice: Choice, side: int, bound: int) -> None:
     solved = view.side_weight[at]
     for_0 = bound if choice.leaves[0] <= choice.leaves[side] else 0
     for_1 = bound if choice.leaves[1] <= choice.leaves[side] else 0
+    discount = bound - bound_with_more_rows(view.rules, bound, choice.leaves[side])
     for block in range(0, view.n_columns, LANES):
         on_1 = full(weight, 0)
         for label in range(len(view.class_rows)):
@@ -145,9 +146,9 @@ def _learn(view: View, choice: Choice, side: int, bound: int) -> None:
             on_1 = load(view.side_weight, stride + block) - on_1
         on_0 = solved - on_1
         bound_0, bound_1 = for_0 - on_1, for_1 - on_0
-        if view.rules.min_support > 1:
-            bound_0 = where(on_0 == load(view.side_weight, block), bound_0, 0)
-            bound_1 = where(on_1 == load(view.side_weight, stride + block), bound_1, 0)
+        if discount:
+            bound_0 = where(on_0 == load(view.side_weight, block), bound_0, bound_0 - discount)
+            bound_1 = where(on_1 == load(view.side_weight, stride + block), bound_1, bound_1 - discount)
         store(bounds, block, maximum(load(bounds, block), bound_0))
         store(bounds, stride + block, maximum(load(bounds, stride + block), bound_1))
 

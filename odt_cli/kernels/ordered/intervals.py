@@ -11,6 +11,7 @@ from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.node import (
     PRIVATE,
     Choice,
+    bound_with_more_rows,
     learn,
     least_bound,
     next_candidate,
@@ -105,8 +106,11 @@ def column_from(node: Lists, interval: Interval, entry: int) -> int:
 
 
 @kernel
-def divide(node: Lists, held: Span, column: int, weight: int, cost_0: int, cost_1: int) -> None:
-    """Push the part of `held[0]` below a solved column, with `weight` on side 0, and keep the part above it."""
+def divide(node: Lists, held: Span, column: int, weight: int, cost_0: int, cost_1: int, leaves: int) -> None:
+    """Push the part of `held[0]` below a solved column, with `weight` on side 0, and keep the part above it.
+
+    Neither side has more than `leaves` leaves.
+    """
     above, below = held[0], node.intervals[node.n_intervals]
     copy_interval(below, above)
     below.high, below.up_to_high = column - 1, weight - node.table.weight[node.rows[column]]
@@ -116,8 +120,8 @@ def divide(node: Lists, held: Span, column: int, weight: int, cost_0: int, cost_
             max(below.reach_0, cost_0 - weight),
             max(above.reach_1, cost_1 + weight),
         )
-        if node.rules.min_support == 1:
-            below.floor_1, above.floor_0 = max(below.floor_1, cost_1), max(above.floor_0, cost_0)
+        below.floor_1 = max(below.floor_1, bound_with_more_rows(node.rules, cost_1, leaves))
+        above.floor_0 = max(above.floor_0, bound_with_more_rows(node.rules, cost_0, leaves))
     node.n_intervals += below.low <= below.high
 
 
@@ -131,7 +135,8 @@ def push(node: Lists, interval: Interval) -> None:
 def _next_candidate(node: Lists, cut: int, choice: Choice) -> bool:
     interval = node.in_hand[0]
     if node.has_probe:
-        divide(node, node.in_hand, choice.column, node.probe_weight, choice.bound[0], choice.bound[1])
+        leaves = max(choice.leaves[0], choice.leaves[1])
+        divide(node, node.in_hand, choice.column, node.probe_weight, choice.bound[0], choice.bound[1], leaves)
         push(node, interval)
     node.has_probe = take_interval(node, cut, node.in_hand)
     if not node.has_probe:

@@ -111,7 +111,9 @@ def _read_probes(node: Lists, n_probes: int, leaves: int, best: int, branch: Spa
             )
         # With three leaves the bounds still allow a stump on both sides, which keeps them valid.
         held = node.table.batch[probes[PROBES + lane] :]
-        divide(node, held, probes[lane], weight, weight - kept_0 - gain_0, total - weight - kept_1 - gain_1)
+        divide(
+            node, held, probes[lane], weight, weight - kept_0 - gain_0, total - weight - kept_1 - gain_1, 2
+        )
         if lane + 1 == n_probes or probes[PROBES + lane + 1] != probes[PROBES + lane]:
             push(node, held[0])
     return best
