@@ -12,7 +12,7 @@ import numpy as np
 from odt_cli.kernels.branches import copy_branch
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import acquire, peek, release
-from odt_cli.kernels.machine.spans import Span, allocate, clear
+from odt_cli.kernels.machine.spans import Span, allocate, clear, copy_of
 from odt_cli.kernels.machine.structs import Struct
 
 Key = tuple[int, int]
@@ -20,10 +20,11 @@ Key = tuple[int, int]
 _ENTRY = np.dtype(
     [("low", "i8"), ("high", "i8"), ("bound", "i8"), ("tree", "i8"), ("next", "i4"), ("depth", "i4")]
 )
+_SHARD_WORDS = 16  # a shard's counters and its lock fill a cache line of their own
 _SHARD = np.dtype(
-    [("used", "i8"), ("buckets", "i8"), ("hand", "i8"), ("written", "i8"), ("padding", "i8", 12)]
+    [(name, "i8") for name in ("lock", "used", "buckets", "hand", "written")]
+    + [("padding", "i8", _SHARD_WORDS - 5)]
 )
-_LOCK_SPACING = 16  # keeps locks on cache lines of their own
 _TOKENS_PER_ENTRY = 4
 BYTES_PER_ENTRY = _ENTRY.itemsize + 4 * _TOKENS_PER_ENTRY + 4 * 2
 _FIRST_BUCKETS = 1024
@@ -33,7 +34,7 @@ _NO_TREE = -1
 
 class Cache(Struct):
     shards: Span
-    locks: Span
+    locks: Span  # the same memory, as words
     entries: Span  # numbered from 1 within a shard, so that 0 ends a chain
     heads: Span
     ring: Span
@@ -49,17 +50,17 @@ def salts(count: int) -> np.ndarray:
 
 
 def new_cache(memory: int, threads: int, stop_flag: np.ndarray) -> Cache:
-    n_shards = 1 if threads == 1 else 1 << (4 * threads - 1).bit_length()
+    n_shards = 1 if threads == 1 else 1 << (8 * threads - 1).bit_length()
     capacity = max(2, min(memory // BYTES_PER_ENTRY // n_shards, 1 << 30))
     most_buckets = 1 << capacity.bit_length()
-    shards = np.zeros(n_shards, _SHARD)
+    shards = copy_of(np.zeros(n_shards, _SHARD))
     shards["buckets"] = min(most_buckets, _FIRST_BUCKETS)
     heads = allocate(n_shards * most_buckets, np.int32)
     heads.reshape(n_shards, -1)[:, :_FIRST_BUCKETS] = 0
     ring_size = _TOKENS_PER_ENTRY * capacity
     return Cache(
         shards=shards,
-        locks=np.zeros(n_shards * _LOCK_SPACING, np.int64),
+        locks=shards.view(np.int64),
         entries=allocate(n_shards * capacity, _ENTRY),
         heads=heads,
         ring=allocate(n_shards * ring_size, np.int32),
@@ -109,14 +110,14 @@ def remember(cache: Cache, key: Key, depth: int, bound: int, branch: Span) -> No
 def _lock_shard(cache: Cache, key: Key) -> int:
     number = key[1] & (len(cache.shards) - 1)
     if len(cache.shards) > 1:
-        acquire(cache.locks, number * _LOCK_SPACING)
+        acquire(cache.locks, number * _SHARD_WORDS)
     return number
 
 
 @inline
 def _unlock_shard(cache: Cache, number: int) -> None:
     if len(cache.shards) > 1:
-        release(cache.locks, number * _LOCK_SPACING)
+        release(cache.locks, number * _SHARD_WORDS)
 
 
 @inline

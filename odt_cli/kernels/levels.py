@@ -9,7 +9,7 @@ from odt_cli.kernels.cache import Cache, Key, salts
 from odt_cli.kernels.incumbent import Incumbent
 from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.scalars import folded_product, lowest_bit
-from odt_cli.kernels.machine.spans import Span
+from odt_cli.kernels.machine.spans import Span, allocate, copy_of
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.node import Choice, Node, cover_side
 
@@ -48,11 +48,11 @@ class Level(Struct):
 def new_levels(search: Search, nodes: list[Node], cover: np.ndarray) -> list[Level]:
     levels: list[Level] = []
     for above, node in enumerate(nodes):
-        sides = np.zeros(6, np.int64)
+        sides = allocate(6, np.int64)
         level = Level(
             search=search,
             node=node,
-            cover=cover.copy(),
+            cover=copy_of(cover),
             choice=Choice(leaves=sides[:2], leaf_loss=sides[2:4], bound=sides[4:]),
             tree=new_branch(search.depth - above, nodes[0].n_rows),
             first_tree=new_branch(search.depth - above, nodes[0].n_rows),

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from odt_cli.kernels.machine.compiling import entry, inline, kernel
-from odt_cli.kernels.machine.spans import Span, allocate, move
+from odt_cli.kernels.machine.spans import Span, allocate, copy_of, move
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import LANES, Vector, convert, full, load, maximum, popcount, store
 from odt_cli.kernels.node import Rules, column_of, split, test_of
@@ -98,9 +98,9 @@ def new_views(
             rules=rules,
             bits=bits,
             words=allocate(n_words * stride, np.int32),
-            class_start=class_start.copy(),
-            class_rows=class_rows.copy(),
-            class_weight=class_rows * row_weight,
+            class_start=copy_of(class_start),
+            class_rows=copy_of(class_rows),
+            class_weight=copy_of(class_rows * row_weight),
             test=counts[:stride],
             ones=counts[stride : 2 * stride],
             order=counts[2 * stride : 3 * stride],

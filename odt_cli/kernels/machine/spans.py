@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 Span = Any  # a numpy array in Python, a `SpanType` in a kernel
 I64 = ir.IntType(64)
-_CACHE_LINE = 64
+CACHE_LINE = 128  # as prefetchers see it
 
 
 def address_of(array: Span) -> int:
@@ -28,10 +28,18 @@ def address_of(array: Span) -> int:
 
 
 def allocate(size: int, dtype: Any) -> np.ndarray:
-    """Uninitialised and aligned for vectors. Pages cost nothing until they are touched."""
-    size_in_bytes = size * np.dtype(dtype).itemsize
-    raw = np.empty(size_in_bytes + _CACHE_LINE, dtype=np.uint8)
-    return np.ndarray(size, dtype, raw, -address_of(raw) % _CACHE_LINE)
+    """Uninitialised, aligned for vectors, and on cache lines that no other thread's span shares.
+
+    Pages cost nothing until they are touched.
+    """
+    raw = np.empty(size * np.dtype(dtype).itemsize + 2 * CACHE_LINE, dtype=np.uint8)
+    return np.ndarray(size, dtype, raw, -address_of(raw) % CACHE_LINE)
+
+
+def copy_of(array: np.ndarray) -> np.ndarray:
+    copy = allocate(len(array), array.dtype)
+    copy[:] = array
+    return copy
 
 
 class SpanType(types.Type):

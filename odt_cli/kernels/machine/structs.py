@@ -15,7 +15,7 @@ from numba.core import imputils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, models, register_model, unbox
 
-from odt_cli.kernels.machine.spans import I64, SpanType, address_of
+from odt_cli.kernels.machine.spans import CACHE_LINE, I64, SpanType, address_of
 
 _SLOT = 16  # bytes a field: the size of a span
 _SCALARS = {int: (types.int64, "q"), bool: (types.boolean, "?"), float: (types.float64, "d")}
@@ -35,9 +35,11 @@ class Struct:
 
     def __init_subclass__(cls) -> None:
         cls._layout = {
-            name: (_SLOT * at, kind) for at, (name, kind) in enumerate(get_annotations(cls).items())
+            name: (CACHE_LINE + _SLOT * at, kind)
+            for at, (name, kind) in enumerate(get_annotations(cls).items())
         }
-        cls._block = ctypes.c_int64 * (_SLOT // 8 * len(cls._layout))
+        # Padded on both sides, so that threads never write to the same cache line.
+        cls._block = ctypes.c_int64 * ((_SLOT * len(cls._layout) + 2 * CACHE_LINE) // 8)
         cls._links = [name for name, (_, kind) in cls._layout.items() if kind is Self]
         cls._given = [
             name for name, (_, kind) in cls._layout.items() if kind is not Self and kind not in _SCALARS
