@@ -210,7 +210,7 @@ def test_only_settling_takes_a_threshold_past_a_representative():
 
 
 @pytest.mark.parametrize("method", CLUSTERED)
-@pytest.mark.parametrize("name", ["blobs-1000", "breast-cancer-raw", "tic-tac-toe"])
+@pytest.mark.parametrize("name", ["blobs-1000", "blobs-12000", "breast-cancer-raw", "tic-tac-toe"])
 @pytest.mark.parametrize("target", [1, 30])
 def test_partitions_keep_labels_apart_and_stay_within_the_target(method, name, target):
     problem = load(name)

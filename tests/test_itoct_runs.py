@@ -79,13 +79,14 @@ def test_a_timeout_leaves_no_process_and_no_worse_a_tree_than_greedy(timeout):
 
 
 def test_ctrl_c_returns_the_best_tree():
-    result = solve(load("blobs-1000"), Options("itoct", 3), once_improved(_thread.interrupt_main))
+    result = solve(load("slope-1000"), Options("itoct", 2, 20), once_improved(_thread.interrupt_main))
     assert result.status == "interrupted" and result.error < result.trace[0][1]
+    assert "iterations" in result.details
     assert not psutil.wait_procs(workers(), timeout=10)[1]
 
 
 def test_the_best_tree_outlives_the_worker(caplog):
-    result = solve(load("blobs-1000"), Options("itoct", 3), once_improved(lambda: workers()[0].kill()))
+    result = solve(load("slope-1000"), Options("itoct", 2, 20), once_improved(lambda: workers()[0].kill()))
     assert result.status == "budget" and result.error < result.trace[0][1]
     assert "its process ended" in caplog.text
 

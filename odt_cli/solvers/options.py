@@ -15,7 +15,7 @@ ALGORITHMS = ("auto", "cart", "c45", "dl85", "lds", "itoct")
 CHOICES = {
     "schedule": ("inc", "exp", "luby"),
     "heuristic": ("gain", "none"),
-    "partition": ("tree", "linkage", "kmeans", "none"),
+    "partition": ("linkage", "kmeans", "tree", "none"),
     "representatives": ("free", "fixed"),
     "split_rule": ("worst", "error", "leaf"),
 }

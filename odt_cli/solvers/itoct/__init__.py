@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from odt_cli.datasets.problem import Problem
@@ -46,12 +45,13 @@ def _greedy(problem: Problem, depth: int, watch: Watch) -> Tree:
 
 
 def _follow(job: Job, watch: Watch, iterations: dict[int, dict[str, Any]]) -> Ending:
+    _offer(watch, watch.objective, job.start)
     inbox = messages(job, lambda: watch.stopped)
     try:
         for kind, content in inbox:
             if kind == "tree":
                 loss, tree = content
-                watch.offer(loss, partial(replace, tree))
+                _offer(watch, loss, tree)
             elif kind == "bound":
                 watch.raise_bound(content)
             elif kind == "iteration":
@@ -64,3 +64,8 @@ def _follow(job: Job, watch: Watch, iterations: dict[int, dict[str, Any]]) -> En
     finally:
         inbox.close()
     return Ending()
+
+
+def _offer(watch: Watch, loss: float, tree: Tree) -> None:
+    # So that Ctrl-C waits the moment that it takes to end the process and hand over the iterations.
+    watch.offer(loss, lambda: tree, needs_search=True)

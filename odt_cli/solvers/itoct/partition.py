@@ -9,6 +9,7 @@ from odt_cli.datasets.problem import Problem
 from odt_cli.tree.flat import Tree
 from odt_cli.tree.pruning import pruned
 
+_LINKAGE_ROWS = 10_000  # of more, a sample is linked and each row follows the nearest in it
 _LINKAGE_AXES = 8  # a k-d tree is no faster than a distance matrix in many more
 
 
@@ -86,6 +87,15 @@ def _by_linkage(points: np.ndarray, labels: np.ndarray, target: int, rng: np.ran
         points = (
             points @ np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][:_LINKAGE_AXES].T
         )
+    if len(points) > (most := max(_LINKAGE_ROWS, target)):
+        firsts = np.unique(labels, return_index=True)[1]
+        linked = np.union1d(rng.choice(len(points), most, replace=False), firsts)
+        apart = _set_apart(points, labels)
+        return _linked(points[linked], labels[linked], target)[_nearest(apart[linked], apart, 1)[1]]
+    return _linked(points, labels, target)
+
+
+def _linked(points: np.ndarray, labels: np.ndarray, target: int) -> np.ndarray:
     of_row = np.unique(np.column_stack([labels, points]), axis=0, return_inverse=True)[1]
     while (count := int(of_row.max()) + 1) > max(target, labels.max() + 1):
         label = np.empty(count, dtype=np.int64)
@@ -103,13 +113,22 @@ def _by_linkage(points: np.ndarray, labels: np.ndarray, target: int, rng: np.ran
 
 def _neighbours(means: np.ndarray, label: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Each cluster beside the nearest one of its label, the cheapest pairs to join first."""
-    from scipy.spatial import KDTree
-
-    # One more axis sets the labels further apart than any two clusters of one label.
-    apart = np.column_stack([means, label * (1 + np.ptp(means, axis=0).sum())])
-    distance, nearest = KDTree(apart).query(apart, k=2, eps=0.5)
+    apart = _set_apart(means, label)
+    distance, nearest = _nearest(apart, apart, 2)
     one = np.arange(len(means))
     other = np.where(nearest[:, 1] == one, nearest[:, 0], nearest[:, 1])
     cost = distance[:, 1] ** 2 * size * size[other] / (size + size[other])
     order = np.argsort(cost, kind="stable")
     return np.column_stack([one, other])[order[(label == label[other])[order]]]
+
+
+def _set_apart(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """With one more axis, on which labels lie twice as far apart as any two points of one label."""
+    return np.column_stack([points, labels * (1 + 2 * np.ptp(points, axis=0).sum())])
+
+
+def _nearest(among: np.ndarray, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distances and positions; each is at most half as far again as the truly nearest."""
+    from scipy.spatial import KDTree
+
+    return KDTree(among).query(points, k=count, eps=0.5)
