@@ -24,6 +24,7 @@ class Search(Struct):
     bit_weight: Span  # the weight of the row at each bit of a cover
     depth: int  # of the whole tree
     is_threaded: bool
+    is_helper: bool  # not the first thread
     slack: int
     progress: float  # of an aborted proof: about what share of it was done
 

@@ -79,13 +79,14 @@ def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: 
     search, node = level.search, level.node
     is_whole, price, most_a_side = _is_whole(level, depth), node.rules.split_cost, 1 << (depth - 1)
     # A shallower tree is a start, wins ties, and bounds the larger side of every lopsided test.
-    best = prove(level, (depth - 1) * node.rules.shallower_first, leaves, lower, upper + search.slack)
+    goes_shallower = node.rules.shallower_first and not (is_whole and search.is_helper)
+    best = prove(level, (depth - 1) * goes_shallower, leaves, lower, upper + search.slack)
     if best == ABORTED:
         search.progress *= _SHALLOWER_EFFORT
         return ABORTED
     if level.tree[0]:
         _found(level, best)
-    shallower, least, cutoff = best * node.rules.shallower_first, best, upper
+    shallower, least, cutoff = best * goes_shallower, best, upper
     fewest_left = max(1, leaves - most_a_side)
     for left in range(fewest_left, min(leaves - 1, most_a_side) + 1):
         if best <= lower:

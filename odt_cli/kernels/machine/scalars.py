@@ -6,8 +6,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from odt_cli.kernels.machine.compiling import inline
-from odt_cli.kernels.machine.spans import I64, Span, SpanType, pointer_to
+from odt_cli.kernels.machine.spans import I64, SpanType, pointer_to
 
 _I128 = ir.IntType(128)
 
@@ -38,6 +37,27 @@ def peek(_: Any, span: SpanType, index: types.Integer) -> Any:
 
 
 @intrinsic
+def poke(_: Any, span: SpanType, index: types.Integer, value: types.Integer) -> Any:
+    """Write an int64 so that a thread that sees it also sees all earlier writes, and no later ones before it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store_atomic(args[2], pointer_to(context, builder, args[0], args[1]), "release", 8)
+        builder.fence("release")
+
+    return types.none(span, types.int64, types.int64), generate
+
+
+@intrinsic
+def fence(_: Any) -> Any:
+    """Keep earlier reads before later ones."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.fence("acquire")
+
+    return types.none(), generate
+
+
+@intrinsic
 def exchange(_: Any, span: SpanType, index: types.Integer, value: types.Integer) -> Any:
     """Atomically write an int64 and return the old one."""
     return types.int64(span, types.int64, types.int64), lambda context, builder, _, args: builder.atomic_rmw(
@@ -53,15 +73,3 @@ def call_python(_: Any, address: types.Integer, value: types.Integer) -> Any:
         builder.call(builder.inttoptr(args[0], ir.FunctionType(ir.VoidType(), [I64]).as_pointer()), args[1:])
 
     return types.none(types.int64, types.int64), generate
-
-
-@inline
-def acquire(locks: Span, index: int) -> None:
-    while exchange(locks, index, 1):
-        while peek(locks, index):
-            pass
-
-
-@inline
-def release(locks: Span, index: int) -> None:
-    exchange(locks, index, 0)

@@ -42,6 +42,7 @@ class Crew:
                 bit_weight=space.costs.row[:0],
                 depth=self.depth,
                 is_threaded=options.threads > 1,
+                is_helper=thread > 0,
                 slack=space.slack,
             )
             self.roots.append(new_levels(search, space.more_nodes() if thread else space.nodes, cover)[0])
@@ -74,7 +75,13 @@ class Crew:
             claims = np.zeros(divisions * self.space.n_claims, np.int64)
             for root in self.roots:
                 root.node.rules.claims = claims
-        return all(self.each(work, lambda thread: prove_root(self.roots[thread], self.leaves)))
+        return all(self.each(work, self._prove_part))
+
+    def _prove_part(self, thread: int) -> bool:
+        is_complete = prove_root(self.roots[thread], self.leaves)
+        for root in () if is_complete else self.roots:
+            root.node.rules.work_limit = -1  # the turn ends for all, so that no core waits
+        return is_complete
 
     def each(self, work: int, task: Callable[[int], _T]) -> list[_T]:
         """Run `task(thread)` on every thread, allowing each that much work."""
