@@ -4,7 +4,7 @@ import sys
 
 import llvmlite.binding
 
-from benchmarks import deep, harness, lds, numeric, proofs, resources
+from benchmarks import deep, harness, lds, numeric, proofs, resources, width
 
 SECTIONS = {
     "proofs": proofs.two_classes,
@@ -16,6 +16,7 @@ SECTIONS = {
     "lds": lds.speed,
     "numeric": numeric.proofs,
     "numeric-deep": numeric.anytime,
+    "width": width.solvers,
     "threads": resources.threads,
     "memory": resources.memory,
 }

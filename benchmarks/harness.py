@@ -38,7 +38,10 @@ def theirs(peer: str, problem: Problem, **options: Any) -> PeerResult:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.npz")
         kind = np.int32 if peer == "pystreed" else np.float64
-        np.savez(path, values=np.ascontiguousarray(problem.values, kind), labels=problem.labels)
+        weights = np.empty(0) if problem.weights is None else problem.weights
+        np.savez(
+            path, weights=weights, values=np.ascontiguousarray(problem.values, kind), labels=problem.labels
+        )
         command = [
             PEERS_PYTHON,
             str(Path(__file__).with_name("peer_worker.py")),

@@ -29,7 +29,8 @@ def prove_root(root: Level, leaves: int) -> bool:
     cost = prove(root, root.search.depth, leaves, 0, cost_to_beat(root.search.incumbent))
     if cost != ABORTED and root.tree[0]:
         _found(root, cost)
-    return cost != ABORTED
+    # Not complete if the best tree failed to reach Python, where an exception cannot come back through a kernel.
+    return cost != ABORTED and cost_to_beat(root.search.incumbent) <= cost
 
 
 @kernel

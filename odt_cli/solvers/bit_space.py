@@ -92,9 +92,8 @@ class BitSpace(Space):
         root = self.nodes[0]
         n_words = root.class_start[-1]
         columns = np.zeros((max(1, self.n_tests), len(self.row_of_bit) // WORD), np.int32)
-        columns[: self.n_tests, :n_words] = root.words.reshape(-1, root.bits.stride)[
-            :n_words, : self.n_tests
-        ].T
+        words = root.words.reshape(-1, root.bits.stride)[:n_words]
+        columns[: self.n_tests, :n_words] = words[:, : self.n_tests].T
         return columns.reshape(-1).view(np.int64)
 
     def _new_views(self, width: int) -> list[View]:

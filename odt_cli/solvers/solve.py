@@ -42,7 +42,10 @@ def solve(problem: Problem, options: Options, progress: Callable[[Watch], None] 
     # Compiled code does not see Ctrl-C, so it runs on another thread and polls the stop flag.
     threading.Thread(target=work, name="odt-search", daemon=True).start()
     reason = _supervise(outcome, watch, progress)
-    return _checked(problem, options, watch, outcome.result() if outcome.done() else Ending(), reason)
+    if outcome.done():
+        return _checked(problem, options, watch, outcome.result(), reason)
+    watch.best_at = {}  # earlier trees may need the memory of the search that was left behind
+    return _checked(problem, options, watch, Ending(), reason)
 
 
 def _finishing_time(problem: Problem, options: Options) -> float:

@@ -19,6 +19,7 @@ _SURROGATE_CACHE = 1 << 26
 _WORK_A_ROW = 10_000  # a surrogate gets about this much annealing for each of its rows
 _FEWEST_ROWS = 8192
 _ROUND_OVERHEAD = 3_000_000
+_WORK_A_TEST_AT_DEPTH_3 = 3000  # a turn must be this long before subtrees of depth 3 are worth trying
 _RUNS = 3  # a turn
 _FRESH_SHARE = 0.2  # of runs, which start from a greedy tree instead of the best
 
@@ -37,8 +38,8 @@ class Improver:
     def run(self, work: int) -> None:
         crew, best = self.crew, self.crew.best
         is_bits = isinstance(crew.space, BitSpace)
-        if crew.depth < (4 if is_bits else 2 if crew.space.is_large else 3):
-            return
+        if crew.depth < (4 if is_bits else 3) - crew.space.is_large:
+            return  # the proof is the quicker way to a good tree
         self.credit += work
         while self.credit > 0 and not crew.space.stop_flag[0] and best.cost[0] > crew.floor:
             start = best.tree if self.random.random() >= _FRESH_SHARE else Tree.leaf()
@@ -80,7 +81,7 @@ class Improver:
         best.offer(tree)
         if best.max_leaves is None:
             best.offer(polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 2, work)))
-            if self.crew.depth > 3 and work > 100 * self.crew.space.n_tests * 30:
+            if self.crew.depth > 3 and work > _WORK_A_TEST_AT_DEPTH_3 * self.crew.space.n_tests:
                 best.offer(polisher.with_optimal_bottom(best.tree, 3, work // 4))
         self.credit -= polisher.work
         polisher.work = 0

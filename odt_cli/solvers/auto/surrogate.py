@@ -9,8 +9,9 @@ from odt_cli.solvers.costs import Costs, whole_costs
 from odt_cli.solvers.thresholds import Tests, quantile_tests
 from odt_cli.tree.flat import Tree
 
-GRID_TESTS = 128
-NEIGHBOURS = 2
+_GRID_TESTS = 128
+_MOST_GRID_COLUMNS = 512
+_NEIGHBOURS = 2  # of each of the tree's thresholds
 
 
 def sampled(costs: Costs, most_rows: int, leaf_price: float, random: np.random.Generator) -> Costs:
@@ -37,18 +38,17 @@ def sampled(costs: Costs, most_rows: int, leaf_price: float, random: np.random.G
 
 def tests_near(tree: Tree, values: np.ndarray, random: np.random.Generator) -> Tests:
     """A tree's own tests, some that differ from them by a few rows, and a shifted grid over all columns."""
-    grid = quantile_tests(values, max(2, GRID_TESTS // values.shape[1]), random.random())
-    features, thresholds = [grid.feature], [grid.threshold]
-    splits = tree.splits()
-    for feature in np.unique(tree.feature[splits]):
+    columns = np.sort(random.permutation(values.shape[1])[:_MOST_GRID_COLUMNS])
+    grid = quantile_tests(values[:, columns], max(2, _GRID_TESTS // len(columns)), random.random())
+    features, thresholds = [columns[grid.feature]], [grid.threshold]
+    for feature in np.unique(tree.feature[tree.splits()]):
         ordered = np.sort(values[:, feature])
         own = np.unique(tree.threshold[tree.feature == feature])
-        steps = (len(ordered) / 16) ** random.random((NEIGHBOURS, len(own))) * random.choice(
-            [-1, 1], (NEIGHBOURS, len(own))
+        shape = (_NEIGHBOURS, len(own))
+        steps = np.rint((len(ordered) / 16) ** random.random(shape)).astype(int) * random.choice(
+            [-1, 1], shape
         )
-        ranks = np.clip(
-            np.searchsorted(ordered, own, "right") - 1 + np.rint(steps).astype(int), 0, len(ordered) - 1
-        )
+        ranks = np.clip(np.searchsorted(ordered, own, "right") - 1 + steps, 0, len(ordered) - 1)
         thresholds.append(np.concatenate([own, ordered[ranks.ravel()]]))
         features.append(np.full(len(thresholds[-1]), feature))
     # The tree's tests go first, since of two tests that split a sample alike the first is kept.
