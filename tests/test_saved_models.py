@@ -32,7 +32,7 @@ def test_version_1_opens_whole(odt, tmp_path):
         "|   placed is missing -> late  (4 rows; late: 1, on time: 3)",
         "|   placed is present",
         "|   |   placed <= 2024-06-02 -> on time  (2 rows; on time: 2)",
-        "|   |   placed > 2024-06-02 or missing -> late  (7 rows; late: 7)",
+        "|   |   placed > 2024-06-02 -> late  (7 rows; late: 7)",
     ]
     rows = "city;placed;amount\nOslo;;free\nRome;;12,5 €\nOslo;;13\nOslo;02/06/2024;13\nOslo;03/06/2024;13\n"
     path = written(tmp_path, rows)

@@ -101,6 +101,7 @@ def test_moments(cells, kind, values):
         (["Na", "None", "-", "NA", "Na"], ["Na", "None", "-", None, "Na"]),
         (["Male", "male", " male", "No", "no", "no"], ["male"] * 3 + ["no"] * 3),
         (["AA", "Aa", "aa", "aa"], ["AA", "Aa", "aa", "aa"]),
+        (["1.2.10", "1.2.11", "1.2.10"], ["1.2.10", "1.2.11", "1.2.10"]),
         (["may", "june", "may"], ["may", "june", "may"]),
         (["2024-13-01", "2024-01-01", "2024-01-01"], ["2024-13-01", "2024-01-01", "2024-01-01"]),
         (pd.Categorical([3, 1, None], categories=[1, 2, 3]), ["3", "1", None]),

@@ -170,6 +170,9 @@ def test_no_header(expected, tmp_path):
         ("1,5;2,5;a\n3,5;4,5;a\n", ["column 1", "column 2", "column 3"], 2),
         ("day one,day two\n2024-01-01 10:00,2024-01-02 10:00\n", ["day one", "day two"], 1),
         ("x\n1\n\n3\n", ["x"], 3),
+        ("1st,2nd,5G\n1,2,0\n2,3,1\n", ["1st", "2nd", "5G"], 2),
+        ("x,y\ny,y\nn,n\ny,y\nn,n\n", ["x", "y"], 4),
+        ("red,,\nred,1,p\nblue,2,q\n", ["column 1", "column 2", "column 3"], 3),
     ],
 )
 def test_names_and_rows(tmp_path, content, names, rows):

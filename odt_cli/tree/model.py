@@ -74,7 +74,14 @@ class Model:
         return {name: fall / whole for name, fall in falls.items()}
 
     def outline(self) -> Outline:
-        words = {node: split.wording() for node, split in enumerate(self.splits) if split}
+        words = {}
+        # For each node, the columns whose missing values can reach it.
+        gaps = {0: {feature.name for feature in self.features if feature.has_missing}}
+        for node, split in enumerate(self.splits):
+            if split:
+                words[node] = split.wording(split.feature.name in gaps[node])
+                sides = [gaps[node], gaps[node] - {split.feature.name}]
+                gaps[node + 1], gaps[self.shape.right[node]] = sides if split.missing_left else sides[::-1]
         return outlined(self.shape, self.counts, [str(label) for label in self.classes], words.__getitem__)
 
     def __str__(self) -> str:

@@ -49,13 +49,13 @@ class Split:
             return lambda rows: (values[rows] <= whole) | gaps[rows]
         return lambda rows: (values[rows] <= whole) & ~gaps[rows]
 
-    def wording(self) -> Wording:
+    def wording(self, may_be_missing: bool) -> Wording:
         if self.threshold is None and not self.categories:
             return self.feature.name, "is missing", "is present"
         left, right = self._category_labels() if self.categories else self._threshold_labels()
-        if self.feature.has_missing and self.missing_left:
+        if may_be_missing and self.missing_left:
             left += " or missing"
-        elif self.feature.has_missing:
+        elif may_be_missing:
             right += ", or is missing" if self.categories else " or missing"
         return self.feature.name, left, right
 

@@ -90,7 +90,9 @@ def _first_row(rows: list[Row], reading: Reading) -> int:
     sizes = [size + (size > 1 and not row[0]) for size, row in zip(filled, rows, strict=True)]
     usual = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
     start = 0
-    while start < len(rows) - 1 and (not filled[start] or _is_title(rows[start], usual, max(filled))):
+    while start < len(rows) - 1 and (
+        not filled[start] or _is_title(rows[start], rows[start + 1 :], usual, max(filled))
+    ):
         start += 1
     start = start if filled[start] else next(at for at, size in enumerate(filled) if size)
     if reading.header is False:
@@ -104,10 +106,12 @@ def _first_row(rows: list[Row], reading: Reading) -> int:
     return start
 
 
-def _is_title(row: Row, usual: int, most_filled: int) -> bool:
+def _is_title(row: Row, below: list[Row], usual: int, most_filled: int) -> bool:
     if row[0].startswith(("#", "%", "//", "```")) and (len(row) != usual or row[0].startswith("```")):
         return True
     cells = list(filter(None, row))
+    if len(row) == usual and any(cells[0] in other for other in below):
+        return False  # data, with most of its cells missing
     return (
         len(cells) == 1 and _is_word(cells[0]) and (most_filled > 2 or (len(row) < usual and most_filled > 1))
     )
@@ -121,13 +125,16 @@ def _is_header(first: Row, below: list[Row], reading: Reading) -> bool:
     repeats = below.count(first)  # where files were joined
     if any(_is_word(cell) and rest.count(cell) == repeats for cell, rest in valued):
         return True
+    if valued and all(_has_unit(cell) and not any(map(_has_unit, rest)) for cell, rest in valued):
+        return True  # such names as 1st or 5G
     if any(name_key(cell) in known and cell not in rest for cell, rest in worded):
         return True
     numbered = [cell for cell in first if cell and not _is_word(cell)]
     if len(numbered) > 2 and numbered == [str(position) for position in range(len(numbered))]:
         return not any(cell in rest for cell, rest in worded)  # as pandas names the columns of an array
     recurring = sum(cell in rest for cell, rest in worded)
-    if recurring and 2 * recurring >= len(worded):
+    odd = sum(cell not in rest and min(Counter(rest).values()) > 1 for cell, rest in worded)
+    if recurring and recurring > odd and 2 * recurring >= len(worded):
         return False
     if not valued:
         return all(map(_is_word, filter(None, first))) or any(name_key(cell) in known for cell in first)
@@ -165,6 +172,10 @@ def _some(row: list) -> list:
 
 def _is_value(cell: str) -> bool:
     return looks_numeric(cell) or looks_dated(cell)
+
+
+def _has_unit(cell: str) -> bool:
+    return cell[:1].isdigit() and cell[-1].isalpha()
 
 
 def _is_word(cell: str) -> bool:
