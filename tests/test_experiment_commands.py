@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -108,6 +109,19 @@ def test_table3_matches_the_paper_and_is_drawn_again_without_data(odt, shared, t
         assert odt(command, "--from-records", folder, "--out", again).exit_code == 0
     assert rows_of(again / "table3.csv") == ours
     assert (again / "figure4.png").exists() and not (again / "records").exists()
+
+
+def test_the_only_machines_records_are_found_and_several_are_named(odt, tmp_path):
+    out, again = tmp_path / "out", tmp_path / "again"
+    command = ("table3", "tic-tac-toe", "--limits", 1, "--depth", 2)
+    assert odt(*command, "--jobs", 1, "--out", out).exit_code == 0
+    for folder in (out, out / "records"):
+        assert odt(*command, "--from-records", folder, "--out", again).exit_code == 0
+        assert rows_of(again / "table3.csv") == rows_of(out / "table3.csv")
+    ours = min(records(out)).parent
+    theirs = shutil.copytree(ours, out / "records" / "theirs")
+    result = odt(*command, "--from-records", out / "records", "--out", again)
+    assert result.exit_code == 2 and str(ours) in result.stderr and str(theirs) in result.stderr
 
 
 def test_table2_takes_its_limits_from_the_flag_in_one_run(odt, tmp_path):

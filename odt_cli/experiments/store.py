@@ -33,6 +33,21 @@ class Store:
         check_writable(folder / "record.json")
         return cls(folder)
 
+    @classmethod
+    def named(cls, folder: Path) -> Self:
+        """The records that a user means by `folder`: its own, or those of the only machine below it."""
+        if (folder / "records").is_dir():
+            folder = folder / "records"
+        elif any(folder.glob("*.json")):
+            return cls(folder)
+        machines = sorted({path.parent for path in folder.glob("*/*.*.*.json")})
+        if len(machines) > 1:
+            raise InputError(
+                f"{folder} holds the records of {len(machines)} machines; "
+                f"name one of {', '.join(map(str, machines))}"
+            )
+        return cls(machines[0] if machines else folder)
+
     def find(self, identity: Record) -> Record | None:
         path = self._path(identity)
         record = self._read(path, "it will be run again") if path.exists() else None

@@ -64,11 +64,12 @@ def widest(features: dict[str, int], count: int | None) -> list[str]:
 
 def stored_study(grid: Grid, folder: Path) -> Study:
     """Whatever `folder` holds for the grid, from any data and solver version; of several, the latest."""
-    records = sorted(Store(folder), key=lambda record: record["finished"])
+    store = Store.named(folder)
+    records = sorted(store, key=lambda record: record["finished"])
     latest = {digest([record["dataset"], record["options"]]): record for record in records}
     features = {record["dataset"]: record["features"] for record in records}
     names = widest({source.name: features.get(source.name, 0) for source in grid.sources()}, grid.widest)
-    study = Study(grid, grid.runs(names), folder)
+    study = Study(grid, grid.runs(names), store.folder)
     for wave in study.waves():
         for run in wave:
             options = study.options(run)
