@@ -28,7 +28,7 @@ LIMIT_CASES = (
 
 
 def race(datasets: list[str], out: Path, from_records: Path | None) -> bool:
-    """One setting must be sooner in every large case, and end lower in most."""
+    """One setting must be sooner wherever the direct MILP beats the greedy tree, and mostly end lower."""
     grid = shipped_grid("itoct")
     grid = grid.on(datasets or [source.origin for source in grid.sources() if source.load().n_rows >= LARGE])
     Bench(out, None if from_records else 1, None, from_records).show(grid)
@@ -37,9 +37,10 @@ def race(datasets: list[str], out: Path, from_records: Path | None) -> bool:
         sys.exit(f"no dataset has {LARGE:,} rows or more")
     column, score = next(iter(ranking.items()))
     print(
-        f"\nBest: {column}. Of {score.cases} cases: {SOONER} times sooner {score.sooner}, lower {score.lower}"
+        f"\nBest: {column}. Within 1/{SOONER} of the time in {score.sooner} of {score.races}, "
+        f"lower in {score.lower} of {score.cases}"
     )
-    return score.sooner == score.cases and 2 * score.lower > score.cases
+    return 0 < score.sooner == score.races and 2 * score.lower > score.cases
 
 
 def limits(timeout: float) -> bool:

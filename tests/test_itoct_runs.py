@@ -128,12 +128,22 @@ def test_the_report_scores_each_setting_against_the_direct_milp(tmp_path):
             figures = dict.fromkeys(("error", "objective"), trace[-1][1])
             study.records[run] = figures | {"trace": trace, "rows": 1000, "seconds": 60, "lower_bound": 0}
     assert list(reports.scores(study).items()) == [
-        ("fixed_tree", reports.Score(sooner=1, lower=1, higher=0, cases=1)),
-        ("free_tree", reports.Score(sooner=0, lower=0, higher=0, cases=1)),
-        ("free_kmeans", reports.Score(sooner=0, lower=0, higher=1, cases=1)),
+        ("fixed_tree", reports.Score(sooner=1, races=1, lower=1, higher=0, cases=1)),
+        ("free_tree", reports.Score(sooner=0, races=1, lower=0, higher=0, cases=1)),
+        ("free_kmeans", reports.Score(sooner=0, races=1, lower=0, higher=1, cases=1)),
     ]
     [seconds] = reports.report(study).tables[1].cells()
     assert [seconds[column].value for column in traces] == [30, 12, 13, None]
+
+
+def test_keeping_the_greedy_error_is_not_being_sooner(tmp_path):
+    grid = shipped_grid("itoct").with_options(depth=2)
+    study = Study(grid, grid.runs(["data"]), tmp_path)
+    record = {"error": 90, "objective": 90, "trace": [[0, 90]], "rows": 1000, "seconds": 60, "lower_bound": 0}
+    study.records.update(dict.fromkeys(study.runs, record))
+    assert set(reports.scores(study).values()) == {reports.Score(0, 0, 0, 0, cases=1)}
+    finding = reports.report(study).findings[0]
+    assert "of 1 case with" in finding and "times are not compared" in finding
 
 
 def test_the_shipped_grid_writes_its_table_and_picture(tmp_path):

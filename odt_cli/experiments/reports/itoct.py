@@ -35,6 +35,11 @@ class Case:
     records: dict[str, Record]  # by column
     direct: Record | None
 
+    @property
+    def is_race(self) -> bool:
+        """Whether the direct MILP improved on its first tree, the greedy one that every setting starts with."""
+        return self.direct is not None and self.direct["objective"] < self.direct["trace"][0][1]
+
     def seconds_to_match(self, column: str) -> float | None:
         """When the run first had the direct MILP's final error, or less."""
         goal = self.direct["objective"] if self.direct else -math.inf
@@ -45,7 +50,8 @@ class Case:
 class Score:
     """One ItOCT setting against the direct MILP, in numbers of large cases."""
 
-    sooner: int  # matched its final error in a fifth of the time that it ran
+    sooner: int  # of the races: matched its final error in a fifth of the time that it ran
+    races: int
     lower: int
     higher: int
     cases: int
@@ -81,13 +87,21 @@ def report(study: Study) -> Report:
         ),
     ]
     labels = study.columns()
-    findings = [
-        f"{labels[column]}: in {score.cases} cases of {LARGE:,} rows or more, it reaches the direct MILP's "
-        f"final error in 1/{SOONER} of that run's time in {score.sooner}, ends lower in {score.lower} "
-        f"and higher in {score.higher}."
-        for column, score in scores(study).items()
-    ]
+    findings = [f"{labels[column]}: {_in_words(score)}" for column, score in scores(study).items()]
     return Report(tables, {f"{name}_partitions": partitions_figure()}, findings)
+
+
+def _in_words(score: Score) -> str:
+    ending = (
+        f"of {score.cases} case{'s' * (score.cases != 1)} with {LARGE:,} rows or more, "
+        f"it ends lower than the direct MILP in {score.lower} and higher in {score.higher}."
+    )
+    if not score.races:
+        return f"{ending} The direct MILP never improves on the greedy tree, so times are not compared."
+    return (
+        f"{ending} The direct MILP improves on the greedy tree in {score.races}; "
+        f"in {score.sooner} of those, this setting has its final error within 1/{SOONER} of the time that it ran."
+    )
 
 
 def cases_of(study: Study) -> list[Case]:
@@ -107,15 +121,16 @@ def scores(study: Study) -> dict[str, Score]:
     large = [(case, case.direct) for case in cases_of(study) if case.direct and case.direct["rows"] >= LARGE]
     found = {}
     for column in dict.fromkeys(run.column for run in study.runs if _is_clustered(run)):
-        sooner, differences = 0, []
+        sooner, races, differences = 0, 0, []
         for case, direct in large:
             if column in case.records:
                 seconds = case.seconds_to_match(column)
-                sooner += seconds is not None and seconds * SOONER <= direct["seconds"]
+                races += case.is_race
+                sooner += case.is_race and seconds is not None and seconds * SOONER <= direct["seconds"]
                 differences.append(case.records[column]["objective"] - direct["objective"])
         if differences:
             lower, higher = sum(each < 0 for each in differences), sum(each > 0 for each in differences)
-            found[column] = Score(sooner, lower, higher, len(differences))
+            found[column] = Score(sooner, races, lower, higher, len(differences))
     return dict(sorted(found.items(), key=lambda item: (-item[1].sooner, item[1].higher - item[1].lower)))
 
 
