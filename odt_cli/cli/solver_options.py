@@ -45,7 +45,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "heuristic": (None, None, "The order in which features are tried."),
     "recursion_budget": (int, "N", "Stop after this many recursive calls."),
     "partition": (None, None, "How the rows are first clustered."),
-    "representatives": (None, None, "Whether the model chooses the row that stands for a cluster."),
+    "representatives": (None, None, "Whether the model chooses the point that stands for a cluster."),
     "clusters": (int, "N", "Clusters to start from."),
     "split_rule": (None, None, "How clusters are split."),
 }

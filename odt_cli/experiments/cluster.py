@@ -18,7 +18,7 @@ try:
     import distributed
     from distributed.comm import get_address_host
 except ImportError as error:
-    raise InputError("--scheduler needs Dask: pip install 'odt-cli[cluster]'") from error
+    raise InputError("--scheduler needs Dask: pip install distributed") from error
 
 _PATIENCE = 10  # seconds for the scheduler to answer
 _TICK = 1.0  # seconds between looks for workers that have joined or left
