@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ SHARED = Path(__file__).parents[2] / "shared"
 # No test may reach the real download address: nothing listens on this loopback port.
 os.environ["ODT_DATA_URL"] = "http://127.0.0.1:9/"
 os.environ["no_proxy"] = "127.0.0.1,localhost"
+
+# A shell's background job starts with Ctrl-C ignored, and the tests of Ctrl-C would wait out their searches.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
