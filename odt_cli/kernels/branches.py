@@ -59,13 +59,6 @@ def subtree_end(branch: Span, position: int) -> int:
 
 
 @inline
-def stumps_to_use(gain_0: int, gain_1: int, leaves: int) -> tuple[bool, bool]:
-    """Which sides of a test get a stump, given what each would gain; three leaves allow only the better."""
-    splits_0 = gain_0 > 0 and (leaves > 3 or gain_0 >= gain_1)
-    return splits_0, gain_1 > 0 and (leaves > 3 or not splits_0)
-
-
-@inline
 def n_leaves(branch: Span) -> int:
     found = 0
     for position in range(1, branch[0] + 1):

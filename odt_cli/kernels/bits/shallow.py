@@ -2,7 +2,7 @@
 
 from odt_cli.kernels.bits.pairs import score_block, start_scoring
 from odt_cli.kernels.bits.view import View, are_candidates
-from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split, stumps_to_use
+from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split
 from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.scalars import lowest_bit, peek
 from odt_cli.kernels.machine.spans import Span
@@ -44,7 +44,8 @@ def _best_in_block(view: View, block: int, leaves: int, best: int, branch: Span)
     lane = lowest_bit(mask_bits(merit == most))
     worth_0 = view.bits.stump_kept[block + lane] - view.leaf_kept[block + lane] - price
     worth_1 = view.bits.stump_kept[other + lane] - view.leaf_kept[other + lane] - price
-    splits_0, splits_1 = stumps_to_use(worth_0, worth_1, leaves)
+    splits_0 = worth_0 > 0 and (leaves > 3 or worth_0 >= worth_1)
+    splits_1 = worth_1 > 0 and (leaves > 3 or not splits_0)
     set_split(branch, view.test[block + lane], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF)
     return cost
 

@@ -1,6 +1,6 @@
 """Optimal trees of depth 1 and 2 over every threshold: bisect all features together, `PROBES` columns a round."""
 
-from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split, stumps_to_use
+from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
@@ -20,30 +20,36 @@ from odt_cli.tree.flat import LEAF
 
 @solve_shallow.register(Lists)
 def _solve_shallow(node: Lists, leaves: int, lower: int, upper: int, branch: Span) -> int:
-    table, rules = node.table, node.rules
-    n_swept = len(node.start) - 1 if leaves > 2 else 0
+    table = node.table
     table.run_start[0] = 0
-    for feature in range(n_swept):
+    for feature in range(len(node.start) - 1 if leaves > 2 else 0):
         table.run_start[feature + 1] = find_runs(node, feature, table.run_start[feature])
     best, branch[0] = upper, 0
     if leaf_loss(node) < upper:
         best = leaf_loss(node)
         set_leaf(branch)
-    open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
-    while best > lower:
-        n_probes = _choose_probes(node, best - rules.split_cost)
-        if n_probes == 0:
-            break
-        _mark_rows(node, n_probes)
-        score_leaves(node)
-        for feature in range(n_swept):
-            if peek(rules.stop_flag, 0):
+    # Three leaves can lie in two ways, and neighbours bound each other well only within one of them.
+    for left in range(max(1, leaves - 2), min(leaves - 1, 2) + 1):
+        open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
+        while best > lower:
+            n_probes = _choose_probes(node, best - node.rules.split_cost)
+            if n_probes == 0:
+                break
+            if not _score_probes(node, n_probes, leaves > 2):
                 return ABORTED
-            score_stumps(node, feature)
-        if peek(rules.stop_flag, 0):
-            return ABORTED
-        best = _read_probes(node, n_probes, leaves, best, branch)
+            best = _read_probes(node, n_probes, left == 2, leaves - left == 2, best, branch)
     return best
+
+
+@inline
+def _score_probes(node: Lists, n_probes: int, with_stumps: bool) -> bool:
+    """False if stopped."""
+    _mark_rows(node, n_probes)
+    score_leaves(node)
+    for feature in range(len(node.start) - 1 if with_stumps else 0):
+        if not peek(node.rules.stop_flag, 0):
+            score_stumps(node, feature)
+    return not peek(node.rules.stop_flag, 0)
 
 
 @kernel
@@ -89,7 +95,7 @@ def _mark_rows(node: Lists, n_probes: int) -> None:
 
 
 @inline
-def _read_probes(node: Lists, n_probes: int, leaves: int, best: int, branch: Span) -> int:
+def _read_probes(node: Lists, n_probes: int, stump_0: bool, stump_1: bool, best: int, branch: Span) -> int:
     """Keep the best tree of the round, and return what is left of its intervals to the stack."""
     tallies, probes, price, total = (
         node.table.tallies,
@@ -100,20 +106,15 @@ def _read_probes(node: Lists, n_probes: int, leaves: int, best: int, branch: Spa
     for lane in range(n_probes):
         weight = tallies[WEIGHT_0 + lane]
         kept_0, kept_1 = tallies[LEAF_KEPT + lane], tallies[LEAF_KEPT + PROBES + lane]
-        gain_0 = max(0, tallies[STUMP_KEPT + lane] - kept_0 - price)
-        gain_1 = max(0, tallies[STUMP_KEPT + PROBES + lane] - kept_1 - price)
-        splits_0, splits_1 = stumps_to_use(gain_0, gain_1, leaves)
-        cost = total - kept_0 - kept_1 + price - splits_0 * gain_0 - splits_1 * gain_1
-        if cost < best or (cost == best and 2 + splits_0 + splits_1 < n_leaves(branch)):
+        gain_0 = stump_0 * max(0, tallies[STUMP_KEPT + lane] - kept_0 - price)
+        gain_1 = stump_1 * max(0, tallies[STUMP_KEPT + PROBES + lane] - kept_1 - price)
+        cost_0, cost_1 = weight - kept_0 - gain_0, total - weight - kept_1 - gain_1
+        cost = cost_0 + cost_1 + price
+        if cost < best or (cost == best and 2 + (gain_0 > 0) + (gain_1 > 0) < n_leaves(branch)):
             best = cost
-            set_split(
-                branch, node.tests[probes[lane]], STUMP if splits_0 else LEAF, STUMP if splits_1 else LEAF
-            )
-        # With three leaves the bounds still allow a stump on both sides, which keeps them valid.
+            set_split(branch, node.tests[probes[lane]], STUMP if gain_0 else LEAF, STUMP if gain_1 else LEAF)
         held = node.table.batch[probes[PROBES + lane] :]
-        divide(
-            node, held, probes[lane], weight, weight - kept_0 - gain_0, total - weight - kept_1 - gain_1, 2
-        )
+        divide(node, held, probes[lane], weight, cost_0, cost_1, 2)
         if lane + 1 == n_probes or probes[PROBES + lane + 1] != probes[PROBES + lane]:
             push(node, held[0])
     return best
