@@ -147,3 +147,14 @@ def test_a_table_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 1 << 20)
     with pytest.raises(InputError, match="not enough memory"):
         solve(problem, Options(depth=3))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float64])
+def test_a_perfect_greedy_tree_gives_way_to_a_shallower_one(dtype):
+    random = np.random.default_rng(0)
+    values = random.integers(2, size=(200, 3))
+    labels = values[:, 0] ^ values[:, 1]
+    values[:, 2] = labels ^ (random.random(200) < 0.3)  # the greedy choice, and of no use
+    problem = Problem.from_arrays(values.astype(dtype), labels)
+    assert solve(problem, Options("cart", 3)).tree.n_leaves == 8
+    assert solve(problem, Options("auto", 3)).tree.n_leaves == 4

@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from odt_cli.datasets.tables.encoding import Encoded, encode
+from odt_cli.datasets.tables.encoding import encode
 from odt_cli.datasets.tables.sheet import listed
 from odt_cli.datasets.tables.table import Table
 from odt_cli.fitting import tuning
-from odt_cli.fitting.search import Clock, Progress, Searched, search
+from odt_cli.fitting.search import Clock, Progress, search
 from odt_cli.solvers.options import Options
 from odt_cli.tree.model import Model
 from odt_cli.tree.model_file import nested
@@ -47,8 +47,6 @@ def fit_table(
     found = search(
         encoded, replace(options, timeout=0.0) if interrupted else options, clock, progress, min_leaf_share
     )
-    if not min_leaf_share:
-        found = _simplest(found, encoded, options, clock)
     result = replace(found.result, seconds=clock.elapsed())
     if interrupted:
         result = replace(result, status="interrupted")
@@ -68,16 +66,3 @@ def fit_table(
         "tree": nested(found.model),
     }
     return Fit(replace(found.model, training={key: record[key] for key in _SAVED}), record, notes)
-
-
-def _simplest(found: Searched, encoded: Encoded, options: Options, clock: Clock) -> Searched:
-    """The search stops at the first tree with no errors, though a very shallow one may have none either."""
-    if found.result.objective or found.result.status != "optimal" or options.algo != "auto":
-        return found
-    for depth in range(1, min(found.model.max_depth, 3)):
-        shallow = search(encoded, replace(options, depth=depth, checkpoints=()), clock)
-        if shallow.result.status == "interrupted":
-            return replace(found, result=replace(found.result, status="interrupted"))
-        if not shallow.result.objective and shallow.model.n_leaves <= found.model.n_leaves:
-            return replace(found, model=shallow.model, result=replace(found.result, tree=shallow.result.tree))
-    return found

@@ -23,14 +23,16 @@ _SHALLOWER_EFFORT = 0.05  # about what one level less costs
 
 
 @entry
-def prove_root(root: Level, leaves: int) -> bool:
-    """Publish every better tree. True if this thread's part of the proof is complete."""
+def prove_root(root: Level, depth: int, leaves: int, lower: int, upper: int) -> bool:
+    """Publish the best tree below `upper`, and better trees on the way. True if this thread's part is complete."""
+    incumbent = root.search.incumbent
     root.bound, root.search.progress = 0, 0.0
-    cost = prove(root, root.search.depth, leaves, 0, cost_to_beat(root.search.incumbent))
-    if cost != ABORTED and root.tree[0]:
-        _found(root, cost)
+    cost = prove(root, depth, leaves, lower, upper)
+    if cost != ABORTED and root.tree[0] and cost < upper:
+        copy_branch(incumbent.branch, root.tree)
+        publish(incumbent, cost)
     # Not complete if the best tree failed to reach Python, where an exception cannot come back through a kernel.
-    return cost != ABORTED and cost_to_beat(root.search.incumbent) <= cost
+    return cost != ABORTED and cost_to_beat(incumbent) <= cost
 
 
 @kernel

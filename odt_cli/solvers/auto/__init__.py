@@ -41,8 +41,12 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     space = lay_out(costs, depth, watch.stop_flag, TRICKS)
     for criterion in (GINI, ENTROPY):
         best.offer_grown(space, *space.grow(criterion))
-    proved = _take_turns(Crew(space, best, options, leaves), options, watch)
+    crew = Crew(space, best, options, leaves)
+    proved = _take_turns(crew, options, watch)
     best.settle()
+    if proved:
+        crew.seek_shallower()
+        best.settle()
     return Ending(proved)
 
 

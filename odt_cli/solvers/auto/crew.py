@@ -18,6 +18,7 @@ from odt_cli.solvers.memory import cache_bytes
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.space import Space
 
+_AFTERTHOUGHT = 1_000_000
 _T = TypeVar("_T")
 
 
@@ -78,10 +79,18 @@ class Crew:
         return all(self.each(work, self._prove_part))
 
     def _prove_part(self, thread: int) -> bool:
-        is_complete = prove_root(self.roots[thread], self.leaves)
+        is_complete = prove_root(self.roots[thread], self.depth, self.leaves, 0, int(self.best.cost[0]))
         for root in () if is_complete else self.roots:
             root.node.rules.work_limit = -1  # the turn ends for all, so that no core waits
         return is_complete
+
+    def seek_shallower(self) -> None:
+        """After a proof, spend a little more on an equal tree with fewer levels, which the bounds cut off."""
+        root, optimum, depth = self.roots[0], int(self.best.cost[0]), self.best.tree.depth
+        if depth > 1:
+            rules = root.node.rules
+            rules.work_limit = rules.work + _AFTERTHOUGHT + rules.work // 50
+            prove_root(root, depth - 1, self.leaves, optimum, optimum + 1)
 
     def each(self, work: int, task: Callable[[int], _T]) -> list[_T]:
         """Run `task(thread)` on every thread, allowing each that much work."""
