@@ -142,7 +142,7 @@ def test_reproduce_answers_the_questions_and_links_only_to_files_that_exist(odt,
     assert result.exit_code == 0
     page = (tmp_path / "README.md").read_text()
     assert all(f"## Q{number}." in page for number in (1, 2, 3)) and "quick version" in page
-    assert "at or below CART, C4.5 and DL8.5 on 1 of 1 datasets" in page and str(tmp_path) not in page
+    assert "at or below CART, C4.5 and DL8.5 on 1 of 1 dataset" in page and str(tmp_path) not in page
     pictures = {line.partition("(")[2][:-1] for line in page.splitlines() if line.startswith("![")}
     assert pictures == {path.name for path in tmp_path.glob("*.png")} and len(pictures) == 5
 

@@ -21,6 +21,7 @@ from odt_cli.experiments.table import Table, ranked
 from odt_cli.solvers.greedy import greedy_tree
 from odt_cli.solvers.itoct.job import guide_depth
 from odt_cli.solvers.itoct.partition import central_rows, first_partition, scaled
+from odt_cli.tree.outline import counted
 
 LARGE = 1000  # rows
 SOONER = 5
@@ -93,7 +94,7 @@ def report(study: Study) -> Report:
 
 def _in_words(score: Score) -> str:
     ending = (
-        f"of {score.cases} case{'s' * (score.cases != 1)} with {LARGE:,} rows or more, "
+        f"of {counted(score.cases, 'case')} with {LARGE:,} rows or more, "
         f"it ends lower than the direct MILP in {score.lower} and higher in {score.higher}."
     )
     if not score.races:

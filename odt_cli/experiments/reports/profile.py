@@ -15,6 +15,7 @@ from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked, shown
 from odt_cli.tree.escaping import plot_text
+from odt_cli.tree.outline import counted
 
 _FACTOR = 2.5  # the one that the paper discusses
 _PAPERS = {"dl85", "dl85_none", "lds_inc", "lds_exp"}
@@ -136,7 +137,7 @@ def _findings(study: Study, profile: _Profile) -> Iterator[str]:
         f"{labels[name]} proves {profile.count(name)} (fastest on {profile.count(name, 1)})"
         for name in ranking
     )
-    yield f"{profile.title}, of {profile.n_datasets} datasets: {'; '.join(places)}."
+    yield f"{profile.title}, of {counted(profile.n_datasets, 'dataset')}: {'; '.join(places)}."
     if set(ranking) == _PAPERS and profile.setting in _PAPERS_SETTINGS and profile.mean_ratios():
         near, most = profile.count("lds_exp", _FACTOR), profile.count(ranking[0])
         yield (
@@ -161,7 +162,7 @@ def _figure(study: Study, profile: _Profile) -> Figure:
         plots.draw_steps(ax, curves[column], (1, end), position)
     ax.set(xscale="log", xlim=(end**-0.01, end), ylim=(-0.02, 1.03))
     ax.set(title=plot_text(profile.title), xlabel="Time to a proof, as a multiple of the fastest")
-    ax.set_ylabel(f"Share of the {profile.n_datasets} datasets")
+    ax.set_ylabel(f"Share of the {counted(profile.n_datasets, 'dataset')}")
     ax.xaxis.set_major_locator(
         LogLocator(subs=(1,) if end > 300 else (1, 2, 5) if end > 12 else (1, 1.5, 2, 3, 5, 7))
     )

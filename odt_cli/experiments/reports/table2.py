@@ -8,6 +8,7 @@ from odt_cli.experiments.report import Report
 from odt_cli.experiments.reports.errors import error_table
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Cell, Table, shown
+from odt_cli.tree.outline import counted
 
 _OTHERS, _LDS = ("cart", "c45", "dl85"), ("lds_inc", "lds_exp")
 _PAPERS = _OTHERS + _LDS
@@ -61,7 +62,7 @@ def _answer(limit: float, rows: list[dict[str, Cell]]) -> str:
     papers = ["" if count.published is None else f" (paper: {count.published})" for count in counts]
     return (
         f"At {shown(limit)} s both LDS schedules are at or below CART, C4.5 and DL8.5 on "
-        f"{counts[0].value} of {len(rows)} datasets{papers[0]}, and strictly below DL8.5 on "
+        f"{counts[0].value} of {counted(len(rows), 'dataset')}{papers[0]}, and strictly below DL8.5 on "
         f"{counts[1].value}{papers[1]}."
     )
 
@@ -87,6 +88,6 @@ def _on_auto(study: Study, table: Table) -> Iterator[str]:
     if records:
         yield (
             "auto, which is not the paper's, has the lowest error in "
-            f"{sum(row['auto'].best for row in rows)} of {len(rows)} rows, ties included, and proves its "
-            f"tree optimal in {proofs} of {len(records)} runs."
+            f"{sum(row['auto'].best for row in rows)} of {counted(len(rows), 'row')}, ties included, and proves its "
+            f"tree optimal in {proofs} of {counted(len(records), 'run')}."
         )

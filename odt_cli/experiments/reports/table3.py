@@ -11,6 +11,7 @@ from odt_cli.experiments.record import Record
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Cell, Table, ranked
+from odt_cli.tree.outline import counted
 
 _FIGURES = {"recursion_budget": "Recursion budget", "dl85": "DL8.5", "lds": "LDS"}
 
@@ -67,7 +68,8 @@ def _answer(table: Table) -> str:
     papers = [(lds.published, dl85.published) for lds, dl85 in rows if lds.published is not None]
     compared = f" (paper: {_tally(papers)})" if papers and len(papers) == len(rows) else ""
     return (
-        f"With equal calls, in {len(rows)} cases, the error of LDS against that of DL8.5 is {ours}{compared}."
+        f"With equal calls, in {counted(len(rows), 'case')}, "
+        f"the error of LDS against that of DL8.5 is {ours}{compared}."
     )
 
 
