@@ -114,3 +114,13 @@ def test_a_killed_worker_costs_only_its_own_run(start, hard_file, tmp_path):
     min(workers, key=lambda worker: (worker.create_time(), worker.pid)).kill()
     session.wait_for(r"hard\.txt: its worker died")
     assert json.loads(session.ctrl_c())["dataset"] == "twin"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.parametrize(("mib", "code", "said"), [(200, 2, "needs at least"), (1024, 0, ""), (1600, 0, "")])
+def test_an_address_space_cap_is_refused_or_kept_to(tmp_path, mib, code, said):
+    table = tmp_path / "table.csv"
+    table.write_text("size,kind\n1,small\n2,small\n8,large\n9,large\n")
+    capped = ["sh", "-c", f'ulimit -v {mib << 10}; exec "$@"', "sh", sys.executable, "-m", "odt_cli"]
+    done = subprocess.run([*capped, "fit", table, "--algo", "cart"], capture_output=True, text=True)
+    assert done.returncode == code and said in done.stderr, done.stderr

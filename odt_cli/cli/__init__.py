@@ -77,6 +77,8 @@ def _exit_at_once(code: int) -> None:
 @click.version_option(package_name="odt-cli", message="odt %(version)s")
 def main() -> None:
     """Optimal decision trees: the best small tree for a table, and the LDS-DL8.5 experiments."""
+    from odt_cli.cli.address_cap import fit_under_address_cap
     from odt_cli.cli.notices import show_notices
 
+    fit_under_address_cap()
     show_notices()
