@@ -78,6 +78,11 @@ def test_a_bad_download_is_named_and_leaves_nothing(toy, server, status, body, c
     assert not list(registry.folder().iterdir())
 
 
+def test_others_can_read_a_download(toy, server):
+    named.load("toy")
+    assert registry.entries()["toy"].path.stat().st_mode & 0o044 == 0o044
+
+
 def test_a_folder_that_cannot_be_made_is_named(toy, server, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("ODT_DATA", str(tmp_path / "file" / "below"))

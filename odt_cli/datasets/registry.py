@@ -111,6 +111,7 @@ def _download(entry: Entry) -> None:
             f"{entry.name} is not in {entry.path.parent} and could not be downloaded from {url} "
             f"({_cause(error)}); {_WAYS_OUT}"
         ) from error
+    entry.path.chmod(0o644)  # pooch leaves it private, and ODT_DATA may be a folder that others share
     logging.getLogger("odt_cli").warning(f"Downloaded {entry.name} to {entry.path}")
 
 
