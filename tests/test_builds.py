@@ -78,3 +78,12 @@ def test_code_is_compiled_once_off_the_clock_and_again_after_an_edit(tmp_path):
     output, notices = start().communicate()
     assert "Compiling" in notices
     assert output == "3 heuristic\n"
+
+
+def test_an_unusable_cache_folder_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    environment = os.environ | {"ODT_CACHE": str(tmp_path / "file")}
+    command = [sys.executable, "-m", "odt_cli", "run", "tic-tac-toe"]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert "set ODT_CACHE" in run.stderr

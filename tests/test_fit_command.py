@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -192,3 +193,18 @@ def test_run_takes_tables(odt, tmp_path):
     assert numeric["feature"] == 1
     assert 1.5 <= numeric["threshold"] < 4.5
     assert "city is in {" in odt("run", written(tmp_path, orders()), "--class-weight", "balanced").stdout
+
+
+def test_ctrl_c_before_any_test_is_found_keeps_the_old_model(odt, tmp_path, monkeypatch):
+    table, model = written(tmp_path, noisy()), tmp_path / "model.json"
+    odt("fit", table, "-o", model)
+    saved, solve = model.read_bytes(), search.solve
+
+    def stopped_at_once(problem, options, progress):
+        return replace(solve(problem, replace(options, depth=0)), status="interrupted", lower_bound=0)
+
+    monkeypatch.setattr(search, "solve", stopped_at_once)
+    result = odt("fit", table, "-o", model)
+    assert result.exit_code == 130
+    assert "left as it was" in result.stderr
+    assert model.read_bytes() == saved

@@ -84,7 +84,10 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
     # Whichever of saving, printing and scoring fails, the tree is not lost.
     try:
         try:
-            if output:
+            found_nothing = record["status"] == "interrupted" and record["leaves"] == 1
+            if output and found_nothing and Path(output).exists():
+                _notice(f"Stopped before any test was found, so {output} is left as it was")
+            elif output:
                 save_model(fitted.model, output)
         finally:
             if not as_json:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import pickle
 import sys
 from collections.abc import Callable
 from functools import cache, wraps
@@ -15,6 +16,7 @@ from numba.core import event, types
 from numba.extending import models, register_model
 from platformdirs import user_cache_path
 
+from odt_cli.errors import InputError
 from odt_cli.kernels.pauses import uncharged
 
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
@@ -57,6 +59,19 @@ def entry(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _compiled(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     folder = _cache_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return _compiled_in(folder, function, args)
+    except OSError as error:
+        raise InputError(
+            f"cannot keep compiled code in {folder}: {error.strerror or error}; "
+            "set ODT_CACHE to a folder that you can write to"
+        ) from error
+    except (pickle.UnpicklingError, EOFError) as error:
+        raise InputError(f"the compiled code in {folder} is damaged; delete that folder") from error
+
+
+def _compiled_in(folder: Path, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     # The lock makes parallel first runs wait for one compilation, then load it.
     with FileLock(folder / "lock"), event.install_listener("numba:compile", _ANNOUNCER):
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -70,14 +85,11 @@ def _compiled(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
 @cache
 def _cache_folder() -> Path:
     """Named after all the kernels' text, because numba does not notice that a callee has changed."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    kernels = Path(__file__).parents[1]
+    sources = [*sorted(kernels.rglob("*.py")), kernels.parent / "tree" / "flat.py"]
     settings = f"{numba.__version__} {sys.version} {numba.config.BOUNDSCHECK}"
     digest = hashlib.sha256(settings.encode() + b"".join(path.read_bytes() for path in sources))
-    folder = (
-        Path(os.environ.get("ODT_CACHE") or user_cache_path("odt")) / "compiled" / digest.hexdigest()[:16]
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    return Path(os.environ.get("ODT_CACHE") or user_cache_path("odt")) / "compiled" / digest.hexdigest()[:16]
 
 
 class _Announcer(event.Listener):
