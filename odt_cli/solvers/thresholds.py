@@ -36,7 +36,7 @@ def every_test(values: np.ndarray, most: int) -> Tests | None:
     return _joined(cuts, True)
 
 
-def quantile_tests(values: np.ndarray, most_a_column: int, offset: float = 0.5) -> Tests:
+def quantile_tests(values: np.ndarray, most_a_column: int) -> Tests:
     """Each column's thresholds if they are few, otherwise those at evenly spaced ranks."""
     if is_binary(values):
         return Tests(np.arange(values.shape[1]), np.zeros(values.shape[1]), True)
@@ -45,7 +45,7 @@ def quantile_tests(values: np.ndarray, most_a_column: int, offset: float = 0.5) 
         ordered = np.sort(column)
         distinct = ordered[:-1][ordered[:-1] != ordered[1:]]
         if len(distinct) > most_a_column:
-            ranks = (np.arange(most_a_column) + offset) * len(ordered) / most_a_column
+            ranks = (np.arange(most_a_column) + 0.5) * len(ordered) / most_a_column
             distinct, is_complete = np.unique(np.minimum(ordered[ranks.astype(int)], distinct[-1])), False
         cuts.append(distinct)
     return _joined(cuts, is_complete)

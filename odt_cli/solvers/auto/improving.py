@@ -21,6 +21,8 @@ _FEWEST_ROWS = 8192
 _ROUND_OVERHEAD = 3_000_000
 _WORK_A_TEST_AT_DEPTH_3 = 3000  # a turn must be this long before subtrees of depth 3 are worth trying
 _RUNS = 3  # a turn
+_MOST_ROUNDS = 32  # a turn, on surrogates
+_RETURN_SHARE = 0.25  # of rounds, which go back to the best tree
 _FRESH_SHARE = 0.2  # of runs, which start from a greedy tree instead of the best
 
 
@@ -30,6 +32,7 @@ class Improver:
         self.polisher = Polisher(crew.space)
         self.credit = 0  # work allowed but not yet done; steps in Python cannot be cut to size
         self.leaf_price = 1.0
+        self.last = Tree.leaf()  # where the last round on a surrogate ended
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -42,13 +45,19 @@ class Improver:
             return  # the proof is the quicker way to a good tree
         self.credit += work
         while self.credit > 0 and not crew.space.stop_flag[0] and best.cost[0] > crew.floor:
-            start = best.tree if self.random.random() >= _FRESH_SHARE else Tree.leaf()
             if is_bits and crew.leaves == 1 << crew.depth:
-                anneal_from(crew, start, work // _RUNS + 1, self.random)
+                share = work // _RUNS + 1
+                anneal_from(crew, self._fresh_or(best.tree), share, self.random)
                 best.settle()
             else:
-                self._polish(self._annealed_surrogate(start, work // _RUNS + 1), work)
-            self.credit -= work // _RUNS + 1
+                # Short rounds refine the thresholds that the next starts from; long ones find better shapes.
+                share = int(work / _MOST_ROUNDS ** self.random.uniform(0.2, 1)) + 1
+                start = self._fresh_or(best.tree if self.random.random() < _RETURN_SHARE else self.last)
+                self.last = self._polished(self._annealed_surrogate(start, share), work)
+            self.credit -= share
+
+    def _fresh_or(self, tree: Tree) -> Tree:
+        return Tree.leaf() if self.random.random() < _FRESH_SHARE else tree
 
     def _annealed_surrogate(self, start: Tree, work: int) -> Tree:
         crew = self.crew
@@ -59,7 +68,7 @@ class Improver:
             self.leaf_price * is_limited,
             self.random,
         )
-        tests = tests_near(start, costs.problem.values, self.random)
+        tests = tests_near(start, costs.problem, self.random)
         space = BitSpace(costs, tests, crew.depth, crew.space.stop_flag, crew.space.tricks)
         space.drop_useless_tests()
         best = Best(costs, None, None)
@@ -72,16 +81,19 @@ class Improver:
             self.leaf_price *= 1.6 if best.tree.n_leaves > crew.leaves else 0.7
         return best.tree
 
-    def _polish(self, tree: Tree, work: int) -> None:
+    def _polished(self, tree: Tree, work: int) -> Tree:
         best, polisher = self.crew.best, self.polisher
         best.offer(tree)
         if isinstance(self.crew.space, BitSpace):
-            return
+            return tree
         tree = polisher.with_best_thresholds(tree)
         best.offer(tree)
         if best.max_leaves is None:
-            best.offer(polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 2, work)))
+            tree = polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 2, work))
+            best.offer(tree)
             if self.crew.depth > 3 and work > _WORK_A_TEST_AT_DEPTH_3 * self.crew.space.n_tests:
-                best.offer(polisher.with_optimal_bottom(best.tree, 3, work // 4))
+                tree = polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 3, work // 16))
+                best.offer(tree)
         self.credit -= polisher.work
         polisher.work = 0
+        return tree

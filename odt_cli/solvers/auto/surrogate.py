@@ -6,7 +6,7 @@ import numpy as np
 
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.costs import Costs, whole_costs
-from odt_cli.solvers.thresholds import Tests, quantile_tests
+from odt_cli.solvers.thresholds import Tests
 from odt_cli.tree.flat import Tree
 
 _GRID_TESTS = 128
@@ -36,11 +36,16 @@ def sampled(costs: Costs, most_rows: int, leaf_price: float, random: np.random.G
     return replace(whole_costs(sample, price, 2), min_support=int(np.ceil(costs.min_support * share)))
 
 
-def tests_near(tree: Tree, values: np.ndarray, random: np.random.Generator) -> Tests:
+def tests_near(tree: Tree, problem: Problem, random: np.random.Generator) -> Tests:
     """A tree's own tests, some that differ from them by a few rows, and a shifted grid over all columns."""
+    values, labels = problem.values, problem.labels
     columns = np.sort(random.permutation(values.shape[1])[:_MOST_GRID_COLUMNS])
-    grid = quantile_tests(values[:, columns], max(2, _GRID_TESTS // len(columns)), random.random())
-    features, thresholds = [columns[grid.feature]], [grid.threshold]
+    features, thresholds = [], []
+    for feature in columns:
+        thresholds.append(
+            _grid(values[:, feature], labels, max(2, _GRID_TESTS // len(columns)), random.random())
+        )
+        features.append(np.full(len(thresholds[-1]), feature))
     for feature in np.unique(tree.feature[tree.splits()]):
         ordered = np.sort(values[:, feature])
         own = np.unique(tree.threshold[tree.feature == feature])
@@ -53,3 +58,15 @@ def tests_near(tree: Tree, values: np.ndarray, random: np.random.Generator) -> T
         features.append(np.full(len(thresholds[-1]), feature))
     # The tree's tests go first, since of two tests that split a sample alike the first is kept.
     return Tests(np.concatenate(features[::-1]), np.concatenate(thresholds[::-1]), False)
+
+
+def _grid(column: np.ndarray, labels: np.ndarray, size: int, offset: float) -> np.ndarray:
+    """Thresholds spread evenly over the places where the label changes, so that a rare class gets its share."""
+    order = np.argsort(column)
+    ordered = column[order]
+    distinct = ordered[:-1][ordered[:-1] != ordered[1:]]
+    changes = np.flatnonzero(labels[order[1:]] != labels[order[:-1]])
+    if len(distinct) <= size or not len(changes):
+        return distinct[:size]
+    places = changes[((np.arange(size) + offset) * len(changes) / size).astype(int)]
+    return np.unique(np.minimum(ordered[places], distinct[-1]))
