@@ -71,6 +71,12 @@ def pointer_to(context: Any, builder: Any, span: Any, index: Any, count: Any = 1
     return builder.gep(builder.extract_value(span, 0), [index], inbounds=True)
 
 
+def _item_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return pointer_to(
+        context, builder, args[0], context.cast(builder, args[1], signature.args[1], types.int64)
+    )
+
+
 @type_callable(operator.getitem)
 def _type_get(_: Any) -> Any:
     def typer(span: types.Type, index: types.Type) -> Any:
@@ -83,7 +89,7 @@ def _type_get(_: Any) -> Any:
 @lower_builtin(operator.getitem, SpanType, types.Integer)
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     span = signature.args[0]
-    pointer = pointer_to(context, builder, args[0], args[1])
+    pointer = _item_pointer(context, builder, signature, args)
     if isinstance(span.dtype, types.Record):
         return builder.bitcast(pointer, context.get_value_type(span.dtype))
     return context.cast(builder, builder.load(pointer), span.dtype, span.item)
@@ -105,7 +111,7 @@ def _type_set(_: Any) -> Any:
 @lower_builtin(operator.setitem, SpanType, types.Integer, types.Any)
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = context.cast(builder, args[2], signature.args[2], signature.args[0].dtype)
-    builder.store(value, pointer_to(context, builder, args[0], args[1]))
+    builder.store(value, _item_pointer(context, builder, signature, args))
     return context.get_dummy_value()
 
 
