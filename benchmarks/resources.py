@@ -15,7 +15,8 @@ _MINUTES = 5
 
 
 def threads() -> None:
-    cases = [(load(name), depth) for name, depth in (("letter", 5), ("diabetes", 6), ("german-credit", 6))]
+    depths = {"letter": 5, "diabetes": 6, "german-credit": 6, "hypothyroid": 7, "kr-vs-kp": 7, "yeast": 7}
+    cases = [(load(name), depth) for name, depth in depths.items()]
     cases += [(problem, 4) for problem in files("numeric") if problem.name == "raisin"]
     rows = []
     for problem, depth in cases:
