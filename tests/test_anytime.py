@@ -158,3 +158,12 @@ def test_a_perfect_greedy_tree_gives_way_to_a_shallower_one(dtype):
     problem = Problem.from_arrays(values.astype(dtype), labels)
     assert solve(problem, Options("cart", 3)).tree.n_leaves == 8
     assert solve(problem, Options("auto", 3)).tree.n_leaves == 4
+
+
+@pytest.mark.parametrize("memory", [3000, 100_000, None])
+@pytest.mark.parametrize("binary", [True, False])
+def test_threads_that_race_for_the_cache_prove_the_same_optimum(memory, binary):
+    problem, depth = (noise(400, 20), 5) if binary else (noise(70, 3, binary=False), 4)
+    alone = solve(problem, Options(depth=depth))
+    together = solve(problem, Options(depth=depth, threads=3, memory=memory))
+    assert (together.error, together.status) == (alone.error, "optimal")

@@ -21,7 +21,7 @@ SEARCHING = r"[^\r\n]* s, best error (\d+), lower bound \d+"
 PATIENCE = 240  # seconds: enough to compile on a busy machine
 
 
-class Session:
+class Terminal:
     """Standard error is a terminal, and Ctrl-C goes to the whole process group, as a terminal sends it."""
 
     def __init__(self, words, environment):
@@ -65,31 +65,31 @@ class Session:
 
 @pytest.fixture
 def start():
-    sessions = []
+    terminals = []
 
     def start(*words, **environment):
-        sessions.append(Session(words, environment))
-        return sessions[-1]
+        terminals.append(Terminal(words, environment))
+        return terminals[-1]
 
     yield start
-    for session in sessions:
-        session.close()
+    for terminal in terminals:
+        terminal.close()
 
 
 def test_ctrl_c_prints_the_best_tree_and_runs_no_more(start, hard_file):
-    session = start(hard_file, "tic-tac-toe", *ENDLESS)
-    session.wait_for(SEARCHING)
-    output = session.ctrl_c()
+    terminal = start(hard_file, "tic-tac-toe", *ENDLESS)
+    terminal.wait_for(SEARCHING)
+    output = terminal.ctrl_c()
     assert "interrupted" in output and " -> " in output and "tic-tac-toe" not in output
-    assert "1 of 2 datasets were not run" in session.screen
+    assert "1 of 2 datasets were not run" in terminal.screen
 
 
 def test_ctrl_c_keeps_the_best_tree_of_every_job(start, hard_file, tmp_path):
     twin = shutil.copy(hard_file, tmp_path / "twin.txt")
-    session = start(hard_file, twin, "tic-tac-toe", *ENDLESS, "--jobs", 2, "--json")
-    shown = {name: int(session.wait_for(name + SEARCHING)[1]) for name in ("hard", "twin")}
-    children = psutil.Process(session.process.pid).children()
-    records = [json.loads(line) for line in session.ctrl_c().splitlines()]
+    terminal = start(hard_file, twin, "tic-tac-toe", *ENDLESS, "--jobs", 2, "--json")
+    shown = {name: int(terminal.wait_for(name + SEARCHING)[1]) for name in ("hard", "twin")}
+    children = psutil.Process(terminal.process.pid).children()
+    records = [json.loads(line) for line in terminal.ctrl_c().splitlines()]
     assert [(record["dataset"], record["status"]) for record in records] == [
         ("hard", "interrupted"),
         ("twin", "interrupted"),
@@ -100,20 +100,20 @@ def test_ctrl_c_keeps_the_best_tree_of_every_job(start, hard_file, tmp_path):
 
 
 def test_ctrl_c_during_compilation_prints_a_tree(start, hard_file, tmp_path):
-    session = start(hard_file, *ENDLESS, "--json", ODT_CACHE=str(tmp_path))
-    session.wait_for("Compiling")
-    assert json.loads(session.ctrl_c())["status"] == "interrupted"
+    terminal = start(hard_file, *ENDLESS, "--json", ODT_CACHE=str(tmp_path))
+    terminal.wait_for("Compiling")
+    assert json.loads(terminal.ctrl_c())["status"] == "interrupted"
 
 
 def test_a_killed_worker_costs_only_its_own_run(start, hard_file, tmp_path):
     twin = shutil.copy(hard_file, tmp_path / "twin.txt")
-    session = start(hard_file, twin, *ENDLESS, "--jobs", 2, "--json")
+    terminal = start(hard_file, twin, *ENDLESS, "--jobs", 2, "--json")
     for name in ("hard", "twin"):
-        session.wait_for(name + SEARCHING)
-    workers = [c for c in psutil.Process(session.process.pid).children() if "spawn_main" in str(c.cmdline())]
+        terminal.wait_for(name + SEARCHING)
+    workers = [c for c in psutil.Process(terminal.process.pid).children() if "spawn_main" in str(c.cmdline())]
     min(workers, key=lambda worker: (worker.create_time(), worker.pid)).kill()
-    session.wait_for(r"hard\.txt: its worker died")
-    assert json.loads(session.ctrl_c())["dataset"] == "twin"
+    terminal.wait_for(r"hard\.txt: its worker died")
+    assert json.loads(terminal.ctrl_c())["dataset"] == "twin"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")

@@ -29,9 +29,8 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     return Ending()
 
 
-def greedy_tree(problem: Problem, depth: int, min_support: int = 1, criterion: str = "gini") -> Tree:
-    """Labelled, and without splits that gain nothing; for solvers that start from it."""
-    costs = whole_costs(problem, 0.0, min_support)
+def greedy_tree(problem: Problem, depth: int) -> Tree:
+    """CART's tree, labelled and without splits that gain nothing."""
+    costs = whole_costs(problem, 0.0, 1)
     space = lay_out(costs, depth, np.zeros(1, np.int64), Tricks())
-    tokens = space.grow(GINI if criterion == "gini" else ENTROPY)[1]
-    return trimmed(space.tree(tokens), costs, None)[0]
+    return trimmed(space.tree(space.grow(GINI)[1]), costs, None)[0]
