@@ -1,10 +1,11 @@
-"""`python -m benchmarks [SECTION...]`: the solvers against their targets. Exits with 1 on a miss."""
+"""`python -m benchmarks [SECTION...]`: odt against its targets. Exits with 1 on a miss."""
 
 import sys
 
 import llvmlite.binding
 
-from benchmarks import deep, harness, lds, numeric, proofs, resources, width
+from benchmarks import deep, harness, lds, numeric, proofs, resources
+from benchmarks.width import commands, fitting, methods, reading
 
 SECTIONS = {
     "proofs": proofs.two_classes,
@@ -16,18 +17,26 @@ SECTIONS = {
     "lds": lds.speed,
     "numeric": numeric.proofs,
     "numeric-deep": numeric.anytime,
-    "width": width.solvers,
+    "fitting": fitting.every_algorithm,
+    "methods": methods.every_method,
+    "commands": commands.every_command,
+    "reading": reading.every_format,
+    "growth": reading.growth,
     "threads": resources.threads,
     "memory": resources.memory,
 }
+WIDTH = ["fitting", "methods", "commands", "reading", "growth"]
 
-if unknown := set(sys.argv[1:]) - set(SECTIONS):
-    sys.exit(f"No section {', '.join(unknown)}; there are {', '.join(SECTIONS)}.")
+wanted = [section for word in sys.argv[1:] for section in (WIDTH if word == "width" else [word])]
+if unknown := set(wanted) - set(SECTIONS):
+    sys.exit(
+        f"No section {', '.join(unknown)}; there are {', '.join(SECTIONS)}, and width for {', '.join(WIDTH)}."
+    )
 features = llvmlite.binding.get_host_cpu_features()
 vectors = [name for name in ("avx512vpopcntdq", "avx512f", "avx2", "neon") if features.get(name)]
 print(
     f"CPU: {llvmlite.binding.get_host_cpu_name()}, with {', '.join(vectors) or 'no known vector instructions'}"
 )
-for section in sys.argv[1:] or SECTIONS:
+for section in wanted or SECTIONS:
     SECTIONS[section]()
 sys.exit(bool(harness.missed))

@@ -3,54 +3,99 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba.core import event
 from tabulate import tabulate
 
+from benchmarks.peer_worker import repeated
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
 from odt_cli.solvers.solve import solve
 
 PEERS_PYTHON = os.environ.get("ODT_PEERS_PYTHON", ".venv-peers/bin/python")
-_SHORT = 0.2  # seconds; shorter runs are repeated and the fastest counts, for both sides
 missed: list[str] = []
+_LONG = 2.0  # seconds
+# A child starts with its parent's peak memory, so a small process stands between.
+_MEASURED = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, end="")
+sys.exit(code)
+"""
 
 
 @dataclass(frozen=True)
 class PeerResult:
     seconds: float
     error: int
+    script_seconds: float  # for a process that reads the data and fits once
+
+
+@dataclass(frozen=True)
+class Finished:
+    seconds: float
+    peak: int  # bytes of memory
+    output: str
 
 
 def ours(problem: Problem, **options: Any) -> Result:
     results: list[Result] = []
-    while len(results) < 5 and sum(result.seconds for result in results) < _SHORT:
+
+    def solved() -> float:
         results.append(solve(problem, Options(**options)))
+        return results[-1].seconds
+
+    repeated(solved)
     return min(results, key=lambda result: result.seconds)
+
+
+def fastest(call: Callable[[], Any]) -> float:
+    """A first call may import and compile, so it counts only if it is long and did not compile."""
+    with event.install_recorder("numba:compile") as compilations:
+        first = timeit.timeit(call, number=1)
+    if first > _LONG and not compilations.buffer:
+        return first
+    return min(repeated(lambda: timeit.timeit(call, number=1)))
 
 
 def theirs(peer: str, problem: Problem, **options: Any) -> PeerResult:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.npz")
-        kind = np.int32 if peer == "pystreed" else np.float64
         weights = np.empty(0) if problem.weights is None else problem.weights
-        np.savez(
-            path, weights=weights, values=np.ascontiguousarray(problem.values, kind), labels=problem.labels
-        )
-        command = [
-            PEERS_PYTHON,
-            str(Path(__file__).with_name("peer_worker.py")),
-            peer,
-            json.dumps(options),
-            str(path),
-        ]
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return PeerResult(**json.loads(output.splitlines()[-1]))
+        np.savez(path, values=problem.values, labels=problem.labels, weights=weights)
+        return asked(peer, path, options)
+
+
+def asked(peer: str, path: Path, options: dict[str, Any]) -> PeerResult:
+    """`path` holds arrays, or a table as CSV."""
+    run = process(PEERS_PYTHON, Path(__file__).with_name("peer_worker.py"), peer, json.dumps(options), path)
+    answer = json.loads(run.output.splitlines()[-1])
+    return PeerResult(answer["seconds"], answer["error"], run.seconds - answer["extra_seconds"])
+
+
+def odt(*words: str | Path, folder: Path | None = None) -> Finished:
+    return process(Path(sys.executable).with_name("odt"), *words, folder=folder)
+
+
+def process(*words: str | Path, folder: Path | None = None) -> Finished:
+    run = subprocess.run(
+        [sys.executable, "-c", _MEASURED, *words], cwd=folder, capture_output=True, text=True
+    )
+    if run.returncode:
+        sys.exit(f"{words} failed:\n{run.stderr}")
+    output, _, figures = run.stdout.rpartition("\n")
+    seconds, peak = figures.split()
+    return Finished(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output)
 
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:

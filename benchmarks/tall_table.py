@@ -1,12 +1,8 @@
 """A million rows of 20 mixed columns: `python -m benchmarks.tall_table [SECONDS]`. Exits with 1 on a miss."""
 
 import json
-import subprocess
 import sys
 import tempfile
-import time
-import timeit
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +12,13 @@ import pyarrow as pa
 import pyarrow.csv
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.harness import missed, show, target
+from benchmarks.harness import fastest, missed, odt, show, target
 from odt_cli import OptimalTreeClassifier
-from odt_cli.datasets.tables.encoding import encode
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles, table_from
 
 ROWS = 1_000_000
 DEPTH = 4
 MEMORY = 2e9
 PREDICT_RATIO = 2.0
-_ODT = str(Path(sys.executable).with_name("odt"))
-# A child starts with its parent's peak memory, so a small process stands between.
-_MEASURED = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 def mixed_table(rows: int) -> pd.DataFrame:
@@ -56,25 +42,9 @@ def mixed_table(rows: int) -> pd.DataFrame:
     return frame
 
 
-def fastest(call: Callable[[], Any], rounds: int = 5) -> float:
-    return min(timeit.repeat(call, number=1, repeat=rounds))
-
-
 def fitted_by_command(path: Path, *words: str) -> dict[str, Any]:
-    command = [
-        sys.executable,
-        "-c",
-        _MEASURED,
-        _ODT,
-        "fit",
-        str(path),
-        "--depth",
-        str(DEPTH),
-        "--json",
-        *words,
-    ]
-    record, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    return json.loads(record) | {"peak": int(peak) * (1 if sys.platform == "darwin" else 1024)}
+    run = odt("fit", path, "--depth", str(DEPTH), "--json", *words)
+    return json.loads(run.output) | {"peak": run.peak}
 
 
 def fitting(path: Path, limit: float) -> int:
@@ -120,27 +90,12 @@ def predicting(frame: pd.DataFrame, error: int) -> None:
     target(f"no worse than scikit-learn's CART, which makes {their_error} errors", error <= their_error)
 
 
-def growth(path: Path) -> dict[str, float]:
-    started = time.process_time()
-    table = table_from(read_sheet(path, Reading()), Roles())
-    read = time.process_time()
-    matrix = encode(table).values
-    return {
-        "rows": table.n_rows,
-        "read s": read - started,
-        "encode s": time.process_time() - read,
-        "matrix MB": matrix.nbytes / 1e6,
-    }
-
-
 def main() -> int:
     frame = mixed_table(ROWS)
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{rows}.csv") for rows in (ROWS // 10, ROWS)]
-        for path in paths:
-            pyarrow.csv.write_csv(pa.table(frame[: int(path.stem)]), path)
-        show("reading and encoding, in processor time", [growth(path) for path in paths])
-        error = fitting(paths[-1], float(sys.argv[1]) if sys.argv[1:] else 60.0)
+        path = Path(folder, "table.csv")
+        pyarrow.csv.write_csv(pa.table(frame), path)
+        error = fitting(path, float(sys.argv[1]) if sys.argv[1:] else 60.0)
     predicting(frame, error)
     return int(bool(missed))
 
