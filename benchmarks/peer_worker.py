@@ -60,10 +60,12 @@ def pytrees(peer: str, depth: int, timeout: float, min_support: int) -> Any:
     if peer in ("pytrees-contree", "pytrees-exact"):
         return ConTreeClassifier(use_lds=peer == "pytrees-contree", sort_by_heuristic=True, **limits)
     rule = {
-        "pytrees-dl85": None,
+        "pytrees-dl85-plain": None,
         "pytrees-lds": DiscrepancyRule(),
-        "pytrees-lds-exp": DiscrepancyRule(step_strategy="exponential", base=2),
+        "pytrees-lds-plain": DiscrepancyRule(),
     }[peer]
+    # Plain is the paper's algorithm, which has no special solver for the last two levels.
+    limits["fast_d2"] = not peer.endswith("plain")
     return DL85Classifier(heuristic="information_gain", discrepancy=rule, **limits)
 
 

@@ -126,7 +126,9 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Ctrl-C ends the search and keeps the best tree so far, with `status_` "interrupted"."""
         self.__dict__.pop("tree_", None)
-        sheet = self._sheet(X, y, reset=True)
+        data = self._checked(X, y, reset=True)
+        given = getattr(self, "feature_names_in_", [f"x{at}" for at in range(data.shape[1])])
+        sheet = from_memory(data, distinct_names(given), whole=True)
         classes, labels = _labels(y)
         check_consistent_length(range(sheet.n_rows), labels)
         options = self._options(sheet.n_rows)
@@ -156,10 +158,10 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
     def apply(self, X: Any) -> np.ndarray:
         """The number of the leaf that each row reaches; nodes are numbered in preorder."""
         check_is_fitted(self)
-        sheet = self._sheet(X, "no_validation", reset=False)
-        position = {name: at for at, name in enumerate(self.tree_.columns)}
+        sheet = from_memory(self._checked(X, "no_validation", reset=False), list(self.tree_.columns[:-1]))
         columns = {
-            feature.name: read_as(feature, sheet, position[feature.name]) for feature in self.tree_.features
+            feature.name: read_as(feature, sheet, self.tree_.positions[feature.name])
+            for feature in self.tree_.features
         }
         return self.tree_.leaves(columns, sheet.n_rows)
 
@@ -214,7 +216,7 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         save_model(self.tree_, path)
 
-    def _sheet(self, X: Any, y: Any, reset: bool) -> Sheet:
+    def _checked(self, X: Any, y: Any, reset: bool) -> Any:
         if isinstance(X, pd.DataFrame):
             data = X
         elif hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
@@ -224,10 +226,7 @@ class OptimalTreeClassifier(ClassifierMixin, BaseEstimator):
         if 0 in data.shape:
             raise ValueError(f"X has shape {data.shape}, but at least one row and one column are required")
         validate_data(self, X, y, reset=reset, skip_check_array=True)
-        names = getattr(self, "feature_names_in_", None)
-        return from_memory(
-            data, [f"x{at}" for at in range(data.shape[1])] if names is None else distinct_names(names)
-        )
+        return data
 
     def _categorical(self, sheet: Sheet) -> set[int]:
         given = [] if self.categorical_features is None else self.categorical_features

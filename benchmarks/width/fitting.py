@@ -15,7 +15,7 @@ from odt_cli.solvers.options import ALGORITHMS
 PATIENCE = 10  # seconds, for both sides
 _ITOCT_SECONDS = 1  # it proves none of these, so the question is whether it stops in time
 _GREEDY_PEERS = {"cart": "scikit-learn-gini", "c45": "scikit-learn-entropy"}
-_PAPER_PEERS = {"dl85": "pytrees-dl85", "lds": "pytrees-lds"}
+_PAPER_PEERS = {"dl85": "pytrees-dl85-plain", "lds": "pytrees-lds-plain"}
 _PARAMETERS = {
     "algo": "algorithm",
     "depth": "max_depth",

@@ -41,18 +41,16 @@ def _single_digits(content: bytes) -> np.ndarray | None:
 
 
 def _matrix(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
-    rows = [text.split(None, 1) for text in lines.texts]
-    values = _numbers([row[1] for row in rows]) if all(len(row) == 2 for row in rows) else None
+    # Kept as two lists of strings: a list for each line would keep the garbage collector busy.
+    labels = [text.split(None, 1)[0] for text in lines.texts]
+    features = [text.lstrip()[len(label) :].lstrip() for text, label in zip(lines.texts, labels, strict=True)]
+    values = _numbers(features) if all(features) else None
     if values is None:
         raise _first_fault(lines)
-    if (
-        values.shape[1] > 4
-        and rows[0][0] in ("0", "1")
-        and (np.diff([int(rows[0][0]), *values[0]]) == 1).all()
-    ):
+    if values.shape[1] > 4 and labels[0] in ("0", "1") and (np.diff([int(labels[0]), *values[0]]) == 1).all():
         raise lines.fault(0, f"this numbers the columns, like a header; {_USE_A_TABLE}")
     binary = ((values == 0) | (values == 1)).all()
-    return values.astype(np.uint8 if binary else np.float64, copy=False), _labels(lines, [r[0] for r in rows])
+    return values.astype(np.uint8 if binary else np.float64, copy=False), _labels(lines, labels)
 
 
 def _numbers(texts: list[str]) -> np.ndarray | None:
@@ -85,7 +83,8 @@ def _labels(lines: Lines, words: list[str]) -> np.ndarray:
                 f"the label {word} is not a whole number, which looks like regression; the label comes first",
             )
     number = {word: int(word) if word.lstrip("+-").isdigit() else int(float(word)) for word in distinct}
-    return np.array([number[word] for word in words], dtype=object)
+    are_small = all(abs(label) < 2**63 for label in number.values())
+    return np.array([number[word] for word in words], dtype=np.int64 if are_small else object)
 
 
 def _first_fault(lines: Lines) -> InputError:

@@ -37,6 +37,12 @@ class Model:
         """The columns that the tree tests."""
         return list({split.feature.name: split.feature for split in self.splits if split}.values())
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where the tested columns stood among the training columns."""
+        tested = {feature.name for feature in self.features}
+        return {name: position for position, name in enumerate(self.columns) if name in tested}
+
     @property
     def node_count(self) -> int:
         return len(self.splits)

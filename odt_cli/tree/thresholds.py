@@ -4,8 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable
-from decimal import Decimal
-from fractions import Fraction
+from decimal import Context, Decimal, localcontext
 from itertools import count
 
 import numpy as np
@@ -13,26 +12,27 @@ import numpy as np
 SECOND = 10**9
 DAY = 86_400 * SECOND
 _CLOCK_STEPS = (DAY, 3600 * SECOND, 60 * SECOND, *(10**power for power in range(9, -1, -1)))
+_EXACT = Context(prec=700)  # digits enough for the sum of the largest float and the smallest
 _MOMENT = re.compile(r"(-?\d{1,12}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?", re.ASCII)
 
 
 def number_between(low: np.generic, high: np.generic) -> int | float:
     """A threshold t with low <= t < high that has the fewest decimals, and then is round and central."""
     if not isinstance(low, np.floating):
-        return int(_decimal_between(Fraction(int(low.item())), Fraction(int(high.item()))))
+        return int(_decimal_between(Decimal(int(low.item())), Decimal(int(high.item()))))
     if np.isinf(low) or np.isinf(high):
         return _beside_infinity(float(low), float(high))
     # A float32 prints as one number and widens to another: the threshold must suit both.
-    start = max(Fraction(str(low)), Fraction(repr(float(low))))
-    stop = min(Fraction(str(high)), Fraction(repr(float(high))))
+    start = max(Decimal(str(low)), Decimal(repr(float(low))))
+    stop = min(Decimal(str(high)), Decimal(repr(float(high))))
     threshold = float(_decimal_between(start, stop)) if start < stop else float(low)
     return _plain(threshold if float(low) <= threshold < float(high) else float(low))
 
 
 def moment_between(low: int, high: int, coarsest: int = DAY) -> int:
     """The same for nanoseconds: a whole day if there is one, or else a whole hour, and so on."""
-    steps = (Fraction(step) for step in _CLOCK_STEPS if step <= coarsest)
-    return int(_first_fit(Fraction(low), Fraction(high), steps, coarsest))
+    steps = (Decimal(step) for step in _CLOCK_STEPS if step <= coarsest)
+    return int(_first_fit(Decimal(low), Decimal(high), steps, coarsest))
 
 
 def number_text(threshold: int | float) -> str:
@@ -54,19 +54,19 @@ def moment_from(text: str) -> int:
     return seconds * SECOND + int((parts[2] or "").ljust(9, "0"))
 
 
-def _decimal_between(low: Fraction, high: Fraction) -> Fraction:
-    gap = high - low
-    widest = len(str(gap.numerator)) - len(str(gap.denominator)) + 1
-    return _first_fit(low, high, (Fraction(10) ** power for power in count(widest, -1)), 1)
+def _decimal_between(low: Decimal, high: Decimal) -> Decimal:
+    widest = _EXACT.subtract(high, low).adjusted() + 1
+    return _first_fit(low, high, (Decimal(f"1e{power}") for power in count(widest, -1)), 1)
 
 
-def _first_fit(low: Fraction, high: Fraction, steps: Iterable[Fraction], unit: int) -> Fraction:
+def _first_fit(low: Decimal, high: Decimal, steps: Iterable[Decimal], unit: int) -> Decimal:
     """Steps above `unit` save no characters, so they are taken only in the middle half of the gap."""
-    middle = (low + high) / 2
-    for step in steps:
-        nearest = math.ceil(middle / step - Fraction(1, 2)) * step
-        if low <= nearest < high and (step <= unit or abs(nearest - middle) <= (high - low) / 4):
-            return nearest
+    with localcontext(_EXACT):
+        middle = (low + high) / 2
+        for step in steps:
+            nearest = math.ceil(middle / step - Decimal("0.5")) * step
+            if low <= nearest < high and (step <= unit or 4 * abs(nearest - middle) <= high - low):
+                return nearest
     return low
 
 

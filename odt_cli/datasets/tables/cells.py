@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,13 +19,15 @@ MISSING = (
     *("", "?", "NA", "na", "N/A", "n/a", "N/a", "#N/A", "<NA>", "NaN", "nan", "NAN"),
     *("NaT", "NULL", "null", "Null", r"\N"),
 )
+USUAL_MISSING = ("", "NA", "?")  # readers make these null, which keeps a column on the fast path
 # Missing among numbers and dates, in any case. Elsewhere they may well be categories.
 NO_NUMBER = (
     *("none", "nil", "missing", "unknown", "n.a.", "-", "--", "\u2013", "\u2014", ".", ".."),
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
 _BLANKS = " \t\r\n\0\xa0\u202f\u3000\ufeff\u200b\x1a"
-_CELLS_A_BATCH = 1 << 18
+_ARROW = (pa.Array, pa.ChunkedArray)
+_CELLS_A_BATCH = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,9 @@ def words_of(cells: Cells) -> Words:
 
 
 def as_arrow(cells: Cells) -> Any:
-    if isinstance(cells, pa.Array | pa.ChunkedArray):
+    if isinstance(cells, _ARROW):
+        if is_text(cells):
+            return cells
         if pa.types.is_string_view(cells.type):
             return cells.cast(pa.large_string())
         return _as_text(cells) if _is_exotic(cells.type) else cells
@@ -83,6 +87,8 @@ def mask(flags: Any) -> np.ndarray:
 
 def cell_text(cell: Any) -> str:
     """A typed cell as a CSV file would hold it."""
+    if type(cell) is float:
+        return repr(cell).removesuffix(".0")
     if isinstance(cell, str):
         return cell.encode(errors="replace").decode()
     if isinstance(cell, bytes):
@@ -94,22 +100,31 @@ def cell_text(cell: Any) -> str:
 
 def text_columns(rows: Iterable[list[str]], width: int) -> list[pa.ChunkedArray]:
     """Columns from rows of at most `width` cells, a batch at a time: Python's strings are large."""
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    count = 0
-    for batch in _batches(iter(rows), max(16, _CELLS_A_BATCH // width)):
-        count += len(batch)
+    batches, count = [], 0
+    for cells in _batches(iter(rows), width):
+        height = len(cells) // width
+        count += height
         check_shape(count, width)
         require_memory(8 * count * width, "reading the table")
-        columns = list(zip_longest(*batch, fillvalue=""))
-        columns += [("",) * len(batch)] * (width - len(columns))
-        for parts, column in zip(chunks, columns, strict=True):
-            parts.append(pa.array(column, pa.string()))
-    return [pa.chunked_array(parts, pa.string()) for parts in chunks]
+        by_row = pa.array(cells, pa.large_string())
+        by_row = pc.if_else(pc.is_in(by_row, pa.array(USUAL_MISSING, by_row.type)), None, by_row)
+        batches.append((by_row.take(np.arange(len(cells)).reshape(height, width).T.ravel()), height))
+    return [
+        pa.chunked_array([cells.slice(at * height, height) for cells, height in batches], pa.large_string())
+        for at in range(width)
+    ]
 
 
-def _batches(rows: Iterator[list[str]], size: int) -> Iterator[list[list[str]]]:
-    while batch := list(islice(rows, size)):
-        yield batch
+def _batches(rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
+    """The cells of whole rows, end to end."""
+    while True:
+        cells: list[str] = []
+        for row in islice(rows, max(16, _CELLS_A_BATCH // width)):
+            cells += row
+            cells += [""] * (width - len(row))
+        if not cells:
+            return
+        yield cells
 
 
 def _is_exotic(kind: pa.DataType) -> bool:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from odt_cli.datasets.tables.cells import text_columns
-from odt_cli.datasets.tables.grid import SAMPLE_ROWS, Row, Top, find_top, sheet_from
+from odt_cli.datasets.tables.cells import USUAL_MISSING, text_columns
+from odt_cli.datasets.tables.grid import SAMPLE_ROWS, Row, Top, find_top, first_rows, sheet_from
 from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Reading, Sheet
 from odt_cli.errors import InputError
@@ -61,14 +62,14 @@ def read_delimited(content: bytes, reading: Reading) -> Sheet:
         content = content[declared.end() - 1 :]
     head = content[: _end_of_lines(content, SAMPLE_ROWS)]
     dialect = _dialect(head, reading)
-    sample = _sample(dialect, content)
-    rows = [row for _, row in sample]
+    rows = _sample(dialect, content)
     if dialect.separator == " ":
         _uncomment_header(rows)
     top = find_top(rows, reading)
-    check_shape(content.count(b"\n") - top.start, top.width)
-    skipped = sample[top.start - 1][0] if top.start else 0
-    columns = _regular(content, _end_of_lines(content, skipped), dialect, top.width)
+    n_lines = _count_lines(content)
+    check_shape(n_lines - top.start, top.width)
+    skipped = max((line for line, _ in islice(dialect.records(content), top.start)), default=0)
+    columns = _regular(content, _end_of_lines(content, skipped), dialect, top.width, n_lines - skipped)
     if columns is None:
         columns = text_columns(_rows(content, dialect, top), top.width)
     word = SEPARATORS.get(dialect.separator, repr(dialect.separator))
@@ -83,17 +84,35 @@ def _end_of_lines(content: bytes, count: int) -> int:
     return end
 
 
-def _sample(dialect: _Dialect, content: bytes) -> list[tuple[int, Row]]:
-    return list(islice(dialect.records(content), SAMPLE_ROWS))
+def _count_lines(content: bytes) -> int:
+    """Up to the last one that holds something. numpy counts several times as fast as `bytes.count`."""
+    text = np.frombuffer(content, np.uint8)[: _end_of_text(content)]
+    blocks = (text[start : start + _SAMPLE_BYTES] for start in range(0, len(text), _SAMPLE_BYTES))
+    return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+
+
+def _end_of_text(content: bytes) -> int:
+    end = len(content)
+    while end and content[end - 1] == ord("\n"):
+        end -= 1
+    return end
+
+
+def _sample(dialect: _Dialect, content: bytes) -> list[Row]:
+    return first_rows(row for _, row in dialect.records(content))
 
 
 def _dialect(head: bytes, reading: Reading) -> _Dialect:
     text = head.decode()
     edge = r"[\n\t;|, ]"
-    single = '"' not in text and re.search(rf"(^|{edge})'[^'\n]*'({edge}|$)", text[:_SAMPLE_BYTES])
+    single = (
+        '"' not in text and "'" in text and re.search(rf"(^|{edge})'[^'\n]*'({edge}|$)", text[:_SAMPLE_BYTES])
+    )
     # A backslash before a closing quote, as in "C:\", escapes nothing.
-    escaped = re.search(r'\\"[^\n\t;|,"]|\\""[\n\t;|,]', text) and not re.search(
-        r'[^\\\n\t;|, ]""[^\n\t;|,]', text
+    escaped = (
+        "\\" in text
+        and re.search(r'\\"[^\n\t;|,"]|\\""[\n\t;|,]', text)
+        and not re.search(r'[^\\\n\t;|, ]""[^\n\t;|,]', text)
     )
     dialect = _Dialect(",", "'" if single else '"', "\\" if escaped else None)
     if reading.separator:
@@ -112,7 +131,7 @@ def _dialect(head: bytes, reading: Reading) -> _Dialect:
 
 def _score(dialect: _Dialect, head: bytes) -> float:
     """From 0 to 2: the share of rows that are split at all, plus the share that have the usual width."""
-    rows = [row for _, row in _sample(dialect, head) if any(row)]
+    rows = [row for row in _sample(dialect, head) if any(row)]
     widths = [len(row) for row in rows if not row[0].startswith(("#", "%"))] or [len(row) for row in rows]
     split = Counter(width for width in widths if width > 1)
     if not split or 2 * split.total() < len(widths):
@@ -128,12 +147,12 @@ def _uncomment_header(rows: list[Row]) -> None:
         rows[first - 1] = rows[first - 1][1:] if is_data else []
 
 
-def _regular(content: bytes, start: int, dialect: _Dialect, width: int) -> list[pa.ChunkedArray] | None:
-    """The fast path, if every line from `start` on is one row of `width` cells."""
-    end = len(content)
-    while end > start and content[end - 1] == ord("\n"):
-        end -= 1
-    padding = [f"{before} {dialect.quote}" for before in (dialect.separator, "\n", " ")]
+def _regular(
+    content: bytes, start: int, dialect: _Dialect, width: int, n_lines: int
+) -> list[pa.ChunkedArray] | None:
+    """The fast path, if each of the `n_lines` from `start` on is one row of `width` cells."""
+    end, is_quoted = max(start, _end_of_text(content)), content.find(dialect.quote.encode(), start) >= 0
+    padding = [f"{before} {dialect.quote}" for before in (dialect.separator, "\n", " ") if is_quoted]
     padding += ["  ", "\t", " \n", "\n "] if dialect.separator == " " else []
     if width < 2 or any(content.find(mark.encode(), max(0, start - 1), end) >= 0 for mark in padding):
         return None
@@ -152,14 +171,14 @@ def _regular(content: bytes, start: int, dialect: _Dialect, width: int) -> list[
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=["", "NA", "?"],
+                null_values=USUAL_MISSING,
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
         return None
-    return table.columns if table.num_rows == content.count(b"\n", start, end) + 1 else None
+    return table.columns if table.num_rows == n_lines else None
 
 
 def _rows(content: bytes, dialect: _Dialect, top: Top) -> Iterator[Row]:

@@ -67,11 +67,11 @@ def _is_ordered(column: Column) -> bool:
 
 def _ranked(column: Column) -> list[np.ndarray]:
     missing = column.missing()
-    if missing.all():
-        return []
     if not missing.any():
         ranks, distinct = _dense_ranks(column.values)
         return [ranks.astype(np.min_scalar_type(distinct - 1), copy=False)] if distinct > 1 else []
+    if missing.all():
+        return []
     ranks, distinct = _dense_ranks(column.values[~missing])
     missing_last = np.full(len(missing), distinct, dtype=np.min_scalar_type(distinct))
     missing_last[~missing] = ranks
@@ -80,9 +80,10 @@ def _ranked(column: Column) -> list[np.ndarray]:
 
 def _dense_ranks(values: np.ndarray) -> tuple[np.ndarray, int]:
     values = np.ascontiguousarray(values)
-    if values.dtype == np.float64 and values.min() == -np.inf:
-        values = values.clip(min=np.finfo(np.float64).min)  # no finite threshold lies between these two
     low, high = values.min(), values.max()
+    if values.dtype == np.float64 and low == -np.inf:
+        # No finite threshold lies between these two.
+        return _dense_ranks(values.clip(min=np.finfo(np.float64).min))
     if not ((values != low) & (values != high)).any():
         return (values != low).view(np.uint8), 1 + int(low != high)
     if values.dtype.kind in "iu" and int(high) - int(low) < 4 * len(values):
@@ -91,8 +92,11 @@ def _dense_ranks(values: np.ndarray) -> tuple[np.ndarray, int]:
         )
         ranks = np.cumsum(np.bincount(offsets) > 0) - 1
         return ranks.take(offsets), int(ranks[-1]) + 1
-    distinct, ranks = np.unique(values, return_inverse=True)
-    return ranks, len(distinct)
+    # `np.unique` takes twice as long on the short columns of a wide table.
+    order = values.argsort()
+    ordered, ranks = values.take(order), np.zeros(len(values), np.uint32)
+    ranks[order[1:]] = (ordered[1:] != ordered[:-1]).cumsum(dtype=np.uint32)
+    return ranks, int(ranks[order[-1]]) + 1
 
 
 def _grouped(column: Column) -> list[Grouping]:

@@ -39,9 +39,12 @@ def _content(path: str | Path) -> bytes:
     if str(path) == "-":
         return _drained(sys.stdin.buffer)
     with Path(path).expanduser().open("rb") as file:
-        require_memory(_GROWTH * Path(file.name).stat().st_size, "reading it")
+        size = Path(file.name).stat().st_size
+        require_memory(_GROWTH * size, "reading it")
         packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(Path(path).suffix.lower())
-        return _drained(pa.CompressedInputStream(file, packing) if packing else file)
+        if packing:
+            return _drained(pa.CompressedInputStream(file, packing))
+        return file.read() if size else _drained(file)  # a pipe has no size
 
 
 def _drained(stream: pa.NativeFile) -> bytes:

@@ -34,9 +34,16 @@ def from_arrow(table: pa.Table, form: str, reading: Reading) -> Sheet:
     )
 
 
-def from_memory(data: Any, names: list[str]) -> Sheet:
-    """A pandas DataFrame, an Arrow table, a two-dimensional array or a sparse matrix by columns."""
+def from_memory(data: Any, names: list[str], whole: bool = False) -> Sheet:
+    """A pandas DataFrame, an Arrow table, a two-dimensional array or a sparse matrix by columns.
+
+    `whole` says that every column will be read.
+    """
     check_shape(*data.shape)
+    if whole and hasattr(data, "iloc"):  # three times as fast as asking for each
+        return Sheet(names, [series_cells(series) for _, series in data.items()].__getitem__, len(data))
+    if whole and hasattr(data, "indptr"):
+        require_memory(data.shape[0] * data.shape[1] * data.dtype.itemsize, "making the sparse matrix dense")
 
     def cells(position: int) -> Cells:
         if isinstance(data, np.ndarray):
@@ -45,7 +52,10 @@ def from_memory(data: Any, names: list[str]) -> Sheet:
             return data.column(position)
         if hasattr(data, "iloc"):
             return series_cells(data.iloc[:, position])
-        return data[:, [position]].toarray().ravel()
+        stored = slice(*data.indptr[position : position + 2])
+        column = np.zeros(data.shape[0], data.dtype)
+        np.add.at(column, data.indices[stored], data.data[stored])  # a cell may be stored in parts
+        return column
 
     return Sheet(names, cells, data.shape[0])
 

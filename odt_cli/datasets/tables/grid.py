@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +19,8 @@ from odt_cli.errors import InputError
 from odt_cli.tree.outline import counted
 
 SAMPLE_ROWS = 200
+_FEWEST_ROWS = 25
+_SAMPLE_CELLS = 25_000
 _SAMPLE_COLUMNS = 60
 _MOST_TITLES = 50
 _MOST_FOOTERS = 10
@@ -37,9 +41,20 @@ class Top:
     notes: list[str] = field(default_factory=list)
 
 
+def first_rows(rows: Iterator[Row]) -> list[Row]:
+    """Enough to find the top by. In a very wide table, the many columns make up for fewer rows."""
+    first, filled = [], 0
+    for row in islice(rows, SAMPLE_ROWS):
+        first.append(row)
+        filled += min(len(row) - row.count(""), _SAMPLE_CELLS // _FEWEST_ROWS)
+        if filled >= _SAMPLE_CELLS:
+            break
+    return first
+
+
 def find_top(rows: list[Row], reading: Reading) -> Top:
     """`rows` are the grid's first, blank ones included."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [list(map(str.strip, row)) for row in rows]
     if not any(map(any, rows)):
         raise InputError("it is empty")
     check_shape(0, max(map(len, rows)))
@@ -86,7 +101,7 @@ def sheet_from(top: Top, columns: list[pa.ChunkedArray], form: str, reading: Rea
 
 def _first_row(rows: list[Row], reading: Reading) -> int:
     """The first full row if it is a header; otherwise the first that is not a title or a comment."""
-    filled = [sum(map(bool, row)) for row in rows]
+    filled = [len(row) - row.count("") for row in rows]
     sizes = [size + (size > 1 and not row[0]) for size, row in zip(filled, rows, strict=True)]
     usual = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
     start = 0

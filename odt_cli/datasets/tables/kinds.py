@@ -100,6 +100,8 @@ def _native(cells: Cells) -> Cells:
 def _declared_kind(cells: Cells) -> Kind | None:
     if isinstance(cells, np.ndarray):
         return "number"
+    if is_text(cells):
+        return None
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return "timestamp"
     is_number = (pa.types.is_integer, pa.types.is_floating, pa.types.is_duration)

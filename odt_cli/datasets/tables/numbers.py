@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -24,6 +25,10 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 _WITH_POINT, _WITH_COMMA = _pattern(r"\.", ","), _pattern(",", r"\.")
+_PLAIN = re.compile(r"(?:[-+]?[\d.,]++(?:[eE][-+]?\d++)?(?: |$))*+")
+_TO_WHOLE = (pc.CastOptions(pa.int64()), pc.CastOptions(pa.uint64()))
+_TO_FLOAT = (pc.CastOptions(pa.float64()),)
+_TRIAL = 256  # cells
 _CURRENCY = "$€£¥₹₩₽"
 _WITH_UNIT = re.compile(
     rf"[-+(]?([{_CURRENCY}] ?|[A-Z]{{3}} )?-?[\d.,' ]*\d(?:[eE][+-]?\d+)?"
@@ -43,21 +48,41 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
 
 
 def plain_numbers(text: Any, decimal: Mark | None) -> Any | None:
-    """The fast path: the whole column, if Arrow can read all of it as it stands."""
-    if decimal == "," and not pc.any(pc.match_substring(text, ".")).as_py():
-        text, decimal = pc.replace_substring(text, ",", "."), "."
-    for kind in (pa.int64(), pa.uint64(), pa.float64())[: 3 if decimal == "." else 2]:
+    """The fast path: the whole column, if Arrow can read all of it as it stands.
+
+    A cast is slow on each cell that fails, so a few cells choose the casts, and more try them out.
+    """
+    first = " ".join(filter(None, text[:8].to_pylist()))
+    if not len(text) or not _PLAIN.fullmatch(first):
+        return None
+    if decimal == "," and (swapped := _with_points(text)) is not None:
+        text, first, decimal = swapped, first.replace(",", "."), "."
+    casts = (*(() if "." in first else _TO_WHOLE), *(_TO_FLOAT if decimal == "." else ()))
+    for cast in casts:
         try:
-            # A cast that fails is slow, so a few cells go first.
-            for part in (text[:16], text[:1024]) if len(text) > 1024 else ():
-                part.cast(kind)
-            numbers = text.cast(kind)
+            if len(text) > 4 * _TRIAL:
+                pc.call_function("cast", [text[:_TRIAL]], cast)
+            numbers = pc.call_function("cast", [text], cast)
         except pa.ArrowInvalid:
             continue
+        if pa.types.is_integer(numbers.type):
+            return numbers
+        floats = numbers.to_numpy(zero_copy_only=False)
         # Whole numbers that only their spelling kept from the first casts must not be rounded.
-        rounded = kind == pa.float64() and (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53
-        return None if rounded else numbers
+        return None if np.fmax.reduce(np.abs(floats), initial=0) >= 2**53 else floats
     return None
+
+
+def _with_points(text: Any) -> pa.Array | None:
+    """Its commas made points, unless it has points. Done on the bytes: Arrow goes cell by cell, and slowly."""
+    text = text.cast(pa.large_string())
+    packed = pa.concat_arrays(text.chunks if isinstance(text, pa.ChunkedArray) else [text])
+    valid, offsets, characters = packed.buffers()
+    if b"." in (content := characters.to_pybytes()):
+        return None
+    return pa.Array.from_buffers(
+        packed.type, len(packed), [valid, offsets, pa.py_buffer(content.replace(b",", b"."))]
+    )
 
 
 def usual_unit(text: pa.Array) -> tuple[str, str]:

@@ -84,7 +84,9 @@ def unnamed(position: int) -> str:
 def distinct_names(header: Iterable[str]) -> list[str]:
     """A blank name becomes `column 3`, and the second `age` becomes `age (2)`."""
     wanted = [tidy(name) or unnamed(position) for position, name in enumerate(header)]
-    taken, copies, names = set(wanted), dict.fromkeys(wanted, 0), []
+    if len(taken := set(wanted)) == len(wanted):
+        return wanted
+    copies, names = dict.fromkeys(wanted, 0), []
     for name in wanted:
         copies[name] += 1
         while copies[name] > 1 and f"{name} ({copies[name]})" in taken:

@@ -16,6 +16,8 @@ from odt_cli.errors import InputError
 from odt_cli.tree.columns import Column
 from odt_cli.tree.outline import counted
 
+_NAMELESS = re.compile(rf"{unnamed(0)}|Unnamed: 0(\.\d)?")
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -127,7 +129,8 @@ def read_features(
 
 def _is_row_index(sheet: Sheet, position: int, column: Column) -> bool:
     """pandas and R save their row numbers as a first column with no name."""
-    nameless = re.fullmatch(rf"{unnamed(0)}|Unnamed: 0(\.\d)?", sheet.names[position])
-    if not (sheet.has_header and nameless and column.values.dtype.kind == "i"):
+    if not (
+        sheet.has_header and _NAMELESS.fullmatch(sheet.names[position]) and column.values.dtype.kind == "i"
+    ):
         return False
     return len(np.unique(column.values)) == len(column.values)

@@ -3,13 +3,13 @@
 import io
 import zipfile
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from odt_cli.datasets.tables.cells import cell_text, text_columns
-from odt_cli.datasets.tables.grid import SAMPLE_ROWS, find_top, sheet_from
+from odt_cli.datasets.tables.grid import find_top, first_rows, sheet_from
 from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Reading, Sheet, listed, name_key
 from odt_cli.errors import InputError
@@ -26,9 +26,8 @@ def read_workbook(content: bytes, reading: Reading) -> Sheet:
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise InputError(f"it is not a workbook that can be read, or it is damaged ({error})") from error
     check_shape(page.height, page.width)
-    rows = ([cell_text(cell) for cell in row] for row in (page.iter_rows() if page.height else ()))
-    rows = (row[-page.width :] for row in rows)
-    first = list(islice(rows, SAMPLE_ROWS))
+    rows = (list(map(cell_text, row[-page.width :])) for row in (page.iter_rows() if page.height else ()))
+    first = first_rows(rows)
     top = find_top(first, reading)
     columns = text_columns(chain(first[top.start :], rows), top.width)
     sheet = sheet_from(top, columns, f"sheet {page.name!r}", reading)
