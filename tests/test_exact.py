@@ -71,6 +71,41 @@ def test_auto_with_a_limit_on_leaves(kind, seed):
     check(problem, replace(options, depth=3 + (kind == "binary"), max_leaves=3 + seed % 5))
 
 
+def curved(random, n_rows, n_features):
+    values = random.normal(size=(n_rows, n_features))
+    labels = np.digitize(values[:, 0] * values[:, 1] + random.normal(0, 0.5, n_rows), [-0.3, 0.6])
+    return Problem.from_arrays(
+        values, labels, random.lognormal(size=n_rows) if random.random() < 0.5 else None
+    )
+
+
+@settings(max_examples=50)
+@given(seed=SEEDS)
+def test_sorted_lists_with_a_small_minimum_support(short_turns, monkeypatch, seed):
+    monkeypatch.setattr(auto, "TRICKS", Tricks(bits=False))
+    random = np.random.default_rng(seed)
+    options = random_options(random, 3, threads=1 + seed % 2)
+    check(curved(random, 32, 2), replace(options, depth=3, min_support=2 + seed % 3))
+
+
+@settings(max_examples=25)
+@given(seed=SEEDS)
+def test_bounds_from_neighbours_change_no_optimum_past_exhaustive_sizes(monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    depth = 3 + (seed % 3 == 0)
+    problem = curved(random, int(random.integers(60, 200)), 3) if depth == 3 else curved(random, 70, 2)
+    options = replace(
+        random_options(random, 3), depth=depth, min_support=int(random.integers(2, 9)), memory=None
+    )
+    objectives = []
+    for tricks in (Tricks(bits=False), Tricks(bits=False, similarity=False, relaxation=False)):
+        monkeypatch.setattr(auto, "TRICKS", tricks)
+        result = solve(problem, options)
+        assert result.status == "optimal"
+        objectives.append(result.objective)
+    assert objectives[0] == pytest.approx(objectives[1], rel=1e-9)
+
+
 def test_a_bound_does_not_pass_to_a_side_with_more_leaves():
     values = [
         [0.6, 0.5, 0.4, -1.1, -0.2, 0, -1.2, 0.4, 1.2, -0.3],

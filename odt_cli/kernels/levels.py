@@ -49,12 +49,12 @@ class Level(Struct):
 def new_levels(search: Search, nodes: list[Node], cover: np.ndarray) -> list[Level]:
     levels: list[Level] = []
     for above, node in enumerate(nodes):
-        sides = allocate(6, np.int64)
+        sides = allocate(8, np.int64)
         level = Level(
             search=search,
             node=node,
             cover=copy_of(cover),
-            choice=Choice(leaves=sides[:2], leaf_loss=sides[2:4], bound=sides[4:]),
+            choice=Choice(leaves=sides[:2], leaf_loss=sides[2:4], bound=sides[4:6], relaxed=sides[6:]),
             tree=new_branch(search.depth - above, nodes[0].n_rows),
             first_tree=new_branch(search.depth - above, nodes[0].n_rows),
         )
@@ -78,8 +78,9 @@ def descend(level: Level, column: int, side: int, leaf_loss: int) -> None:
 def key_of(level: Level, depth: int, leaves: int) -> Key:
     """Two independent 64-bit hashes (NH, as in UMAC) of the rows and the limits. Covers have an even length."""
     cover, salt = level.cover, level.search.salts[4:]
-    low = folded_product(depth + _SALT_0, leaves + _SALT_1)
-    high = folded_product(depth + _SALT_2, leaves + _SALT_3)
+    limits = depth + (level.node.rules.min_support << 8)
+    low = folded_product(limits + _SALT_0, leaves + _SALT_1)
+    high = folded_product(limits + _SALT_2, leaves + _SALT_3)
     for word in range(0, len(cover), 2):
         low += folded_product(cover[word] + salt[2 * word], cover[word + 1] + salt[2 * word + 1])
         high += folded_product(cover[word] + salt[2 * word + 2], cover[word + 1] + salt[2 * word + 3])

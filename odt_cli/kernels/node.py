@@ -34,6 +34,7 @@ class Rules(Struct):
     subtraction: bool
     deduplication: bool
     shallower_first: bool
+    relaxation: bool
 
 
 class Choice(Struct):
@@ -41,9 +42,11 @@ class Choice(Struct):
 
     column: int
     test: int
-    leaves: Span  # by side, like the next two: the most that it may have
+    has_neighbours: bool  # open candidates whose sides hold one of its sides and more
+    leaves: Span  # by side, like the next three: the most that it may have
     leaf_loss: Span
     bound: Span
+    relaxed: Span  # a bound that holds without the minimum support, and so for any superset of the rows
 
 
 @inline

@@ -19,6 +19,9 @@ from odt_cli.kernels.node import (
 )
 
 _WORK_A_LOOKUP = 200
+_LOOSE = (
+    8  # a support above this share of a node's rows changes its optimum too much to be dropped for a bound
+)
 _SHALLOWER_EFFORT = 0.05  # about what one level less costs
 
 
@@ -120,6 +123,16 @@ def _try_choice(level: Level, depth: int, to_beat: int) -> int:
     search, node, child, choice = level.search, level.node, level.child, level.choice
     cut = to_beat - node.rules.split_cost
     first = int(choice.leaf_loss[1] > choice.leaf_loss[0])
+    if (
+        choice.has_neighbours
+        and node.rules.relaxation
+        and 1 < node.rules.min_support <= node.n_rows // _LOOSE
+    ):
+        if _relax_sides(level, depth, first, cut) == ABORTED:
+            search.progress = share_settled(node, 0.0)
+            return ABORTED
+        if choice.bound[0] + choice.bound[1] >= cut:
+            return to_beat
     for turn in range(2):
         side = first ^ turn
         descend(level, choice.column, side, choice.leaf_loss[side])
@@ -137,6 +150,28 @@ def _try_choice(level: Level, depth: int, to_beat: int) -> int:
     left, right = (child.tree, level.first_tree) if first else (level.first_tree, child.tree)
     join(level.tree, choice.test, left, right)
     return choice.bound[0] + choice.bound[1] + node.rules.split_cost
+
+
+@step
+def _relax_sides(level: Level, depth: int, first: int, cut: int) -> int:
+    """Bound the sides by their optima without the minimum support: quicker to find, and good for neighbours too."""
+    choice, rules = level.choice, level.node.rules
+    support, small_leaf_weight, cost = rules.min_support, rules.small_leaf_weight, 0
+    for turn in range(2):
+        side = first ^ turn
+        descend(level, choice.column, side, choice.leaf_loss[side])
+        rules.min_support, rules.small_leaf_weight = 1, 0
+        cost = prove(
+            level.child, depth - 1, choice.leaves[side], choice.relaxed[side], choice.leaf_loss[side] + 1
+        )
+        rules.min_support, rules.small_leaf_weight = support, small_leaf_weight
+        if cost == ABORTED:
+            break
+        choice.relaxed[side] = cost
+        learn(level.node, choice, side, cost)
+        if choice.bound[0] + choice.bound[1] >= cut:
+            break
+    return cost
 
 
 @inline

@@ -17,6 +17,7 @@ from odt_cli.solvers.watch import Stopped
 from odt_cli.tree.flat import LEAF, Tree
 
 _MOST_ENTRIES = (1 << 31) - 2
+_ENTRIES_A_CHECK = 1 << 19  # asking for the free memory takes as long as sorting a short column
 
 
 class ListSpace(Space):
@@ -36,8 +37,8 @@ class ListSpace(Space):
                 np.ascontiguousarray(column), problem.labels
             )
             start[feature + 1] = end = start[feature] + len(order)
-            # The lists below the root come to about twice as much again.
-            require_memory(16 * int(end))
+            if end // _ENTRIES_A_CHECK > start[feature] // _ENTRIES_A_CHECK:
+                require_memory(16 * int(end))  # the lists below the root come to about twice as much again
             if end > _MOST_ENTRIES:
                 raise InputError(f"the table has more than {_MOST_ENTRIES:,} values to sort")
             rows[start[feature] : end], tests[start[feature] : end] = order, start[feature] + group_end

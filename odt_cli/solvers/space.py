@@ -78,4 +78,5 @@ class Space(ABC):
             subtraction=self.tricks.subtraction,
             deduplication=self.tricks.deduplication,
             shallower_first=self.tricks.shallower_first,
+            relaxation=self.tricks.relaxation,
         )

@@ -9,6 +9,7 @@ class Tricks:
     subtraction: bool = True
     deduplication: bool = True
     shallower_first: bool = True
+    relaxation: bool = True
     floor: bool = True
     annealing: bool = True
     bits: bool = True  # packed bits where the tests are few; sorted columns otherwise

@@ -21,6 +21,8 @@ from odt_cli.kernels.node import (
 from odt_cli.kernels.ordered.lists import PIECES, Lists, ends_group, total_weight
 
 Interval = Any  # a record of the type `INTERVAL`
+Pair = tuple[int, int]  # by side
+_FEW = 4  # entries
 _UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been started
 
 
@@ -106,10 +108,10 @@ def column_from(node: Lists, interval: Interval, entry: int) -> int:
 
 
 @kernel
-def divide(node: Lists, held: Span, column: int, weight: int, cost_0: int, cost_1: int, leaves: int) -> None:
+def divide(node: Lists, held: Span, column: int, weight: int, costs: Pair, floors: Pair) -> None:
     """Push the part of `held[0]` below a solved column, with `weight` on side 0, and keep the part above it.
 
-    Neither side has more than `leaves` leaves.
+    `costs` bound its two sides, and `floors` any supersets of them.
     """
     above, below = held[0], node.intervals[node.n_intervals]
     copy_interval(below, above)
@@ -117,11 +119,10 @@ def divide(node: Lists, held: Span, column: int, weight: int, cost_0: int, cost_
     above.low, above.before_low = column + 1, weight
     if node.rules.similarity:
         below.reach_0, above.reach_1 = (
-            max(below.reach_0, cost_0 - weight),
-            max(above.reach_1, cost_1 + weight),
+            max(below.reach_0, costs[0] - weight),
+            max(above.reach_1, costs[1] + weight),
         )
-        below.floor_1 = max(below.floor_1, bound_with_more_rows(node.rules, cost_1, leaves))
-        above.floor_0 = max(above.floor_0, bound_with_more_rows(node.rules, cost_0, leaves))
+        above.floor_0, below.floor_1 = max(above.floor_0, floors[0]), max(below.floor_1, floors[1])
     node.n_intervals += below.low <= below.high
 
 
@@ -135,8 +136,8 @@ def push(node: Lists, interval: Interval) -> None:
 def _next_candidate(node: Lists, cut: int, choice: Choice) -> bool:
     interval = node.in_hand[0]
     if node.has_probe:
-        leaves = max(choice.leaves[0], choice.leaves[1])
-        divide(node, node.in_hand, choice.column, node.probe_weight, choice.bound[0], choice.bound[1], leaves)
+        costs, floors = (choice.bound[0], choice.bound[1]), (_floor(node, choice, 0), _floor(node, choice, 1))
+        divide(node, node.in_hand, choice.column, node.probe_weight, costs, floors)
         push(node, interval)
     node.has_probe = take_interval(node, cut, node.in_hand)
     if not node.has_probe:
@@ -144,10 +145,19 @@ def _next_candidate(node: Lists, cut: int, choice: Choice) -> bool:
         return False
     choice.column = column_from(node, interval, _roundest(interval.low, interval.high))
     choice.test = node.tests[choice.column]
+    choice.has_neighbours = node.tests[min(interval.low + _FEW, interval.high)] != node.tests[interval.high]
+    choice.relaxed[0] = choice.relaxed[1] = 0
     _weigh_sides(node, interval.feature, choice)
     choice.bound[0] = max(interval.floor_0, interval.reach_0 + node.probe_weight)
     choice.bound[1] = max(interval.floor_1, interval.reach_1 - node.probe_weight)
     return True
+
+
+@inline
+def _floor(node: Lists, choice: Choice, side: int) -> int:
+    return max(
+        choice.relaxed[side], bound_with_more_rows(node.rules, choice.bound[side], choice.leaves[side])
+    )
 
 
 @inline

@@ -4,7 +4,7 @@ from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
-from odt_cli.kernels.node import ABORTED, PRIVATE, leaf_loss, solve_shallow
+from odt_cli.kernels.node import ABORTED, PRIVATE, bound_with_more_rows, leaf_loss, solve_shallow
 from odt_cli.kernels.ordered.intervals import (
     column_from,
     copy_interval,
@@ -114,7 +114,8 @@ def _read_probes(node: Lists, n_probes: int, stump_0: bool, stump_1: bool, best:
             best = cost
             set_split(branch, node.tests[probes[lane]], STUMP if gain_0 else LEAF, STUMP if gain_1 else LEAF)
         held = node.table.batch[probes[PROBES + lane] :]
-        divide(node, held, probes[lane], weight, cost_0, cost_1, 2)
+        floors = bound_with_more_rows(node.rules, cost_0, 2), bound_with_more_rows(node.rules, cost_1, 2)
+        divide(node, held, probes[lane], weight, (cost_0, cost_1), floors)
         if lane + 1 == n_probes or probes[PROBES + lane + 1] != probes[PROBES + lane]:
             push(node, held[0])
     return best
