@@ -5,7 +5,7 @@ import sys
 import llvmlite.binding
 
 from benchmarks import deep, harness, lds, numeric, proofs, resources
-from benchmarks.width import commands, fitting, methods, reading
+from benchmarks.width import commands, fitting, growth, methods, reading
 
 SECTIONS = {
     "proofs": proofs.two_classes,
@@ -21,7 +21,7 @@ SECTIONS = {
     "methods": methods.every_method,
     "commands": commands.every_command,
     "reading": reading.every_format,
-    "growth": reading.growth,
+    "growth": growth.linear,
     "threads": resources.threads,
     "memory": resources.memory,
 }

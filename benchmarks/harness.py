@@ -46,6 +46,7 @@ class Finished:
     seconds: float
     peak: int  # bytes of memory
     output: str
+    notices: str
 
 
 def ours(problem: Problem, **options: Any) -> Result:
@@ -84,7 +85,10 @@ def asked(peer: str, path: Path, options: dict[str, Any]) -> PeerResult:
 
 
 def odt(*words: str | Path, folder: Path | None = None) -> Finished:
-    return process(Path(sys.executable).with_name("odt"), *words, folder=folder)
+    """A run that had to compile is made again."""
+    command = Path(sys.executable).with_name("odt"), *words
+    run = process(*command, folder=folder)
+    return process(*command, folder=folder) if "Compiling" in run.notices else run
 
 
 def process(*words: str | Path, folder: Path | None = None) -> Finished:
@@ -95,7 +99,7 @@ def process(*words: str | Path, folder: Path | None = None) -> Finished:
         sys.exit(f"{words} failed:\n{run.stderr}")
     output, _, figures = run.stdout.rpartition("\n")
     seconds, peak = figures.split()
-    return Finished(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output)
+    return Finished(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output, run.stderr)
 
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:

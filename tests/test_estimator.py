@@ -14,6 +14,7 @@ from sklearn.utils import estimator_checks
 from tables import orders, predictions, record, written
 
 from odt_cli import OptimalTreeClassifier
+from odt_cli.solvers import memory
 from odt_cli.solvers.options import ALGORITHMS
 from odt_cli.tree.model_file import nested
 
@@ -61,6 +62,17 @@ def test_sparse_input_is_its_dense_form():
     dense, labels = rng.integers(-1, 2, (40, 4)) * 1.5, rng.integers(0, 2, 40)
     fits = [OptimalTreeClassifier(2).fit(data, labels) for data in (dense, sparse.csr_array(dense))]
     assert str(fits[0].tree_) == str(fits[1].tree_)
+    stored = sparse.csc_array(dense)
+    halves = sparse.csc_array(
+        (np.repeat(stored.data / 2, 2), np.repeat(stored.indices, 2), 2 * stored.indptr)
+    )
+    assert fits[0].apply(halves).tolist() == fits[0].apply(dense).tolist()
+
+
+def test_a_sparse_matrix_that_would_not_fit_is_refused(monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 1 << 30)
+    with pytest.raises(ValueError, match="not enough memory: making the sparse matrix dense needs 3,051 MiB"):
+        OptimalTreeClassifier().fit(sparse.eye_array(20_000), np.arange(20_000) % 2)
 
 
 @pytest.mark.parametrize(

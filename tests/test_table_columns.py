@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from tables import contents, read, written
 
+from odt_cli.datasets.tables import numbers
+from odt_cli.datasets.tables.cells import text_columns
 from odt_cli.datasets.tables.files import read_sheet
 from odt_cli.datasets.tables.frames import from_memory
 from odt_cli.datasets.tables.kinds import read_as, read_column
@@ -165,3 +169,33 @@ def test_labels_are_merged_and_ordered_as_numbers(tmp_path):
 def test_targets_that_are_not_classes(tmp_path, spell, cause):
     with pytest.raises(InputError, match=cause):
         read(written(tmp_path, "x,y\n" + "".join(f"1,{spell(row)}\n" for row in range(50))))
+
+
+@settings(max_examples=200)
+@given(
+    cells=st.lists(
+        st.none() | st.from_regex(r"-?[0-9]{1,20}([.,][0-9]{1,3})?(e-?[0-9])?", fullmatch=True), max_size=14
+    ),
+    decimal=st.sampled_from([".", ",", None]),
+    cut=st.integers(0, 14),
+)
+def test_the_fast_path_for_numbers_agrees_with_the_careful_one(cells, decimal, cut):
+    whole = pa.array(["1,5.", *cells], pa.string())[1:]  # a slice, which shares its neighbour's bytes
+    fast = numbers.plain_numbers(pa.chunked_array([whole[:cut], whole[cut:]]), decimal)
+    if fast is not None:
+        careful = numbers.parse_numbers(whole, decimal, ("", ""))[0]
+        assert pa.array(fast, from_pandas=True).to_pylist() == careful.to_pylist()
+
+
+@pytest.mark.parametrize(("cell", "decimal"), [("15", None), ("1.5", "."), ("-1,5e3", ","), (None, ",")])
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_plain_numbers_take_the_fast_path(cell, decimal, rows):
+    assert numbers.plain_numbers(pa.array(["7"] * rows + [cell]), decimal) is not None
+
+
+@pytest.mark.parametrize("batch", [1, 1000])
+def test_rows_become_columns_in_any_batches(monkeypatch, batch):
+    monkeypatch.setattr("odt_cli.datasets.tables.cells._CELLS_A_BATCH", batch)
+    rows = [[f"{row}-{column}" for column in range(row % 4)] for row in range(50)]
+    expected = [[row[column] if column < len(row) else None for row in rows] for column in range(3)]
+    assert [column.to_pylist() for column in text_columns(rows, 3)] == expected

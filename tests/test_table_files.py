@@ -302,3 +302,33 @@ def test_real_files_fit_as_they_are(odt, shared, tmp_path, name, target, rows):
         truth = [line.replace(",", " ").split()[-1] for line in lines if line.strip() and line[0] not in "%@"]
     assert (found["rows"], found["status"]) == (rows, "optimal")
     assert (np.array(predictions(odt("predict", model, path))) != np.array(truth)).sum() == found["error"]
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"sep": " "}])
+def test_a_very_wide_table_is_found_below_many_titles(tmp_path, options):
+    rng = np.random.default_rng(0)
+    frame = (
+        pd.DataFrame(rng.normal(size=(40, 1200)).round(2))
+        .add_prefix("x")
+        .assign(y=rng.choice(["a", "b"], 40))
+    )
+    titled = "# A remark\n" * 40 + frame.to_csv(index=False, **options)
+    columns, labels = contents(read(written(tmp_path, titled)))
+    assert labels == frame.pop("y").tolist()
+    assert columns == {name: ("number", values.tolist()) for name, values in frame.items()}
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("comment", ["# COLUMN name:   Planet's name", "# a, b; c", "% note", "##", "// a b"])
+@pytest.mark.parametrize("lines", [20, 400])
+def test_comments_may_outnumber_the_rows(tmp_path, separator, comment, lines):
+    text = FRAME[:12].to_csv(index=False, sep=separator)
+    clean = contents(read(written(tmp_path, text)))
+    assert contents(read(written(tmp_path, f"{comment}\n" * lines + text))) == clean
+
+
+@pytest.mark.parametrize("mark", ["#", "# "])
+def test_cells_that_begin_like_comments_are_data(tmp_path, mark):
+    rows = "".join(f"{mark}{'abc'[row % 3]}f,{row},{'xy'[row % 2]}\n" for row in range(300))
+    table = read(written(tmp_path, f"Colours\ncolour,size,kind\n{rows}"))
+    assert (table.names, table.n_rows) == (("colour", "size", "kind"), 300)

@@ -27,7 +27,7 @@ _PREDICT = (
     'pd.DataFrame(tree.{}(X)).to_csv("out.csv", index=False)'
 )
 _DRAW = (
-    f"{_LOAD}from matplotlib.figure import Figure; figure = Figure(figsize=(1.2 * tree.get_n_leaves(), 6))\n"
+    f"{_LOAD}from matplotlib import pyplot; figure = pyplot.figure(figsize=(1.2 * tree.get_n_leaves(), 6))\n"
     'sklearn.tree.plot_tree(tree, filled=True, ax=figure.add_subplot()); figure.savefig("out.{}", dpi=150)'
 )
 _GREEDY = "fit table.csv --algo cart --depth 5"
@@ -90,7 +90,7 @@ def _timed(scale: int, folder: Path) -> dict[str, Timing]:
         for words, script in _WITH_PEERS.items()
     }
     timings |= {words: Timing(odt(*words.split(), folder=folder).seconds) for words in _ALONE}
-    for number, words in enumerate(_EXPERIMENTS):
+    for number, words in enumerate(_EXPERIMENTS):  # their kernels are compiled by now, so each runs once
         out = folder / f"out{number}"
         seconds = odt(*words.split(), *datasets, "--jobs", "1", "--out", out, folder=folder).seconds
         searching = sum(json.loads(path.read_text())["seconds"] for path in out.glob("records/*/*.json"))

@@ -59,7 +59,7 @@ def with_categories(table: pd.DataFrame, count: int) -> pd.DataFrame:
     """The first `count` columns become words, whose order says nothing."""
     random, table = np.random.default_rng(0), table.copy()
     for name, size in zip(table.columns[:count], _CATEGORY_SIZES, strict=False):
-        words = np.array([f"kind {code}" for code in random.permutation(size)])
+        words = np.array([f"kind_{code}" for code in random.permutation(size)])
         table[name] = words[pd.qcut(table[name], size, labels=False)]
     return table
 
@@ -102,3 +102,9 @@ def families(scale: int) -> list[Family]:
             "mixed", with_categories(with_gaps(real).fillna({"x0": 0, "x2": 0, "x4": 0}), 5), 3, "pycontree"
         ),
     ]
+
+
+def shapes(scale: int) -> dict[str, pd.DataFrame]:
+    """Tables for reading: a tall one with words and gaps, and a wide one of numbers."""
+    tall = with_categories(numbers(20_000 * scale, 16), 6)
+    return {"tall": with_gaps(tall).fillna(tall.iloc[:, :6]), "wide": numbers(400, 1000 * scale)}

@@ -1,4 +1,4 @@
-"""Every file format beside its usual reader, and how reading, encoding and predicting grow."""
+"""Every file format beside its usual reader."""
 
 import tempfile
 from collections.abc import Callable
@@ -10,15 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.io.arff import loadarff
 
-from benchmarks.harness import Finished, fastest, odt, show, target
-from benchmarks.width.families import SCALES, numbers, with_categories, with_gaps
+from benchmarks.harness import fastest
+from benchmarks.width.families import SCALES, shapes
 from benchmarks.width.verdicts import Timing, Timings, judge
 from odt_cli.datasets.named import load
 from odt_cli.datasets.tables.files import read_sheet
 from odt_cli.datasets.tables.sheet import Reading
 from odt_cli.datasets.tables.table import Roles, table_from
-
-_MOST_GROWTH = 15  # for ten times the size; sorting and the processor's caches account for the rest
 
 
 def _write_arff(table: pd.DataFrame, path: Path) -> None:
@@ -52,11 +50,6 @@ _FORMATS: dict[str, tuple[Callable[[pd.DataFrame, Path], Any], Callable[[Path], 
 }
 
 
-def _shapes(scale: int) -> dict[str, pd.DataFrame]:
-    tall = with_categories(numbers(20_000 * scale, 16), 6).replace(" ", "_", regex=True)
-    return {"tall": with_gaps(tall).fillna(tall.iloc[:, :6]), "wide": numbers(400, 1000 * scale)}
-
-
 def _read(path: Path) -> Any:
     """To typed columns, as the peers do."""
     return load(str(path)) if path.suffix == ".txt" else table_from(read_sheet(path, Reading()), Roles())
@@ -65,47 +58,10 @@ def _read(path: Path) -> Any:
 def every_format() -> None:
     timings: Timings = {}
     with tempfile.TemporaryDirectory() as folder:
-        for shape, table in (pair for scale in SCALES for pair in _shapes(scale).items()):
+        for shape, table in (pair for scale in SCALES for pair in shapes(scale).items()):
             row = timings["{}, {:,} x {:,}".format(shape, *table.shape)] = {}
             for name, (write, read, share) in _FORMATS.items():
                 write(table[: len(table) // share], path := Path(folder, name))
                 title = name if share == 1 else f"{name}, 1/{share} of the rows"
                 row[title] = Timing(fastest(partial(_read, path)), fastest(partial(read, path)))
     judge("Reading", timings, noise=0.005)
-
-
-def _used(table: pd.DataFrame, folder: str) -> dict[str, Finished]:
-    path, model = Path(folder, "table.csv"), Path(folder, "model.json")
-    _csv(table, path)
-    return {
-        "fit": odt("fit", path, "--algo", "cart", "--depth", "1", "-o", model),
-        "predict": odt("predict", model, path, "--proba"),
-    }
-
-
-def growth() -> None:
-    """A stump takes next to no search, so its fit is reading and encoding. A tiny table gives the start-up."""
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        _used(numbers(100, 8), folder)  # compiles, if need be
-        start = _used(numbers(100, 8), folder)
-        small, large = (
-            {shape: _used(table, folder) for shape, table in _shapes(5 * scale).items()} for scale in SCALES
-        )
-    for shape, job in ((shape, job) for shape in small for job in start):
-        row: dict[str, Any] = {"table": shape, "command": job}
-        for measure, title, unit in (("seconds", "s", 1), ("peak", "MB", 1e6)):
-            base, one, ten = (
-                getattr(run[job], measure) / unit for run in (start, small[shape], large[shape])
-            )
-            row |= {f"start-up {title}": base, f"1x {title}": one - base, f"10x {title}": ten - base}
-        rows.append(row)
-    show("Time and peak memory beyond start-up: 100,000 x 17 and 400 x 5,001, then ten times the size", rows)
-    # A tenth of the start-up is within its noise.
-    steep = [
-        f"{row['command']} on the {row['table']} table, in {unit}"
-        for row in rows
-        for unit in ("s", "MB")
-        if row[f"10x {unit}"] > _MOST_GROWTH * max(row[f"1x {unit}"], row[f"start-up {unit}"] / 10)
-    ]
-    target("growth is linear" + f", but {'; '.join(steep)}" * bool(steep), not steep)

@@ -1,5 +1,6 @@
 """Timings beside a peer's, and the verdict on them."""
 
+import re
 from dataclasses import dataclass
 
 from benchmarks.harness import show, target
@@ -15,23 +16,32 @@ class Timing:
         ratio = "" if self.peer_seconds is None else f" ({self.peer_seconds / self.seconds:.3g}x)"
         return f"{self.seconds:.2g}{ratio} {self.remark}".rstrip()
 
-    def is_slower(self, noise: float) -> bool:
-        return self.peer_seconds is not None and self.seconds > max(
-            1.1 * self.peer_seconds, self.peer_seconds + noise
-        )
+    def is_slower(self, noise: float, factor: float = 1.1) -> bool:
+        peer = self.peer_seconds
+        return peer is not None and self.seconds > max(factor * peer, peer + noise)
 
 
 Timings = dict[str, dict[str, Timing | str]]  # by row, then column
 
 
-def judge(title: str, timings: Timings, noise: float) -> None:
-    """A gap under a tenth, or under `noise` seconds, cannot be told from other load on the machine."""
+def judge(title: str, timings: Timings, noise: float, known: dict[str, float] | None = None) -> None:
+    """A gap under a tenth, or under `noise` seconds, cannot be told from other load on the machine.
+
+    `known` has the gaps that docs/performance.md explains: a pattern for `JOB on CASE`, and how many times as
+    long as the peer it may take.
+    """
     rows = [{"case": case} | {job: str(cell) for job, cell in row.items()} for case, row in timings.items()]
     show(f"{title}: seconds, and how many times as fast as the peer", rows)
-    slower = [
-        f"{job} on {case}"
-        for case, row in timings.items()
-        for job, cell in row.items()
-        if isinstance(cell, Timing) and cell.is_slower(noise)
+    cells = {f"{job} on {case}": cell for case, row in timings.items() for job, cell in row.items()}
+    slower = {
+        name: cell for name, cell in cells.items() if isinstance(cell, Timing) and cell.is_slower(noise)
+    }
+    unexplained = [
+        name
+        for name, cell in slower.items()
+        if all(
+            cell.is_slower(noise, most) for pattern, most in (known or {}).items() if re.search(pattern, name)
+        )
     ]
-    target(f"{title}: none slower than its peer" + f", but {'; '.join(slower)}" * bool(slower), not slower)
+    print(f"- {len(slower) - len(unexplained)} are slower than the peer, by no more than the docs say")
+    target("no other is slower" + f", but {'; '.join(unexplained)}" * bool(unexplained), not unexplained)

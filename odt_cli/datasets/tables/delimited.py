@@ -13,7 +13,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from odt_cli.datasets.tables.cells import USUAL_MISSING, text_columns
-from odt_cli.datasets.tables.grid import SAMPLE_ROWS, Row, Top, find_top, first_rows, sheet_from
+from odt_cli.datasets.tables.grid import (
+    COMMENT,
+    MOST_COMMENTS,
+    SAMPLE_ROWS,
+    Row,
+    Top,
+    find_top,
+    first_rows,
+    sheet_from,
+)
 from odt_cli.datasets.tables.limits import check_shape
 from odt_cli.datasets.tables.sheet import Reading, Sheet
 from odt_cli.errors import InputError
@@ -60,7 +69,8 @@ def read_delimited(content: bytes, reading: Reading) -> Sheet:
     if declared := re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', content[:_SAMPLE_BYTES]):
         reading = replace(reading, separator=reading.separator or declared[1].decode())
         content = content[declared.end() - 1 :]
-    head = content[: _end_of_lines(content, SAMPLE_ROWS)]
+    comments = re.match(rf"(?:\n|(?={COMMENT}).*\n){{0,{MOST_COMMENTS}}}+".encode(), content)
+    head = content[: _end_of_lines(content, SAMPLE_ROWS, comments.end() if comments else 0)]
     dialect = _dialect(head, reading)
     rows = _sample(dialect, content)
     if dialect.separator == " ":
@@ -77,8 +87,7 @@ def read_delimited(content: bytes, reading: Reading) -> Sheet:
     return replace(sheet, decimal=sheet.decimal or ("." if dialect.separator == "," else None))
 
 
-def _end_of_lines(content: bytes, count: int) -> int:
-    end = 0
+def _end_of_lines(content: bytes, count: int, end: int = 0) -> int:
     for _ in range(count):
         end = content.find(b"\n", end) + 1 or len(content)
     return end
@@ -132,7 +141,9 @@ def _dialect(head: bytes, reading: Reading) -> _Dialect:
 def _score(dialect: _Dialect, head: bytes) -> float:
     """From 0 to 2: the share of rows that are split at all, plus the share that have the usual width."""
     rows = [row for row in _sample(dialect, head) if any(row)]
-    widths = [len(row) for row in rows if not row[0].startswith(("#", "%"))] or [len(row) for row in rows]
+    widths = [len(row) for row in rows if not row[0].startswith(("#", "%", "//"))] or [
+        len(row) for row in rows
+    ]
     split = Counter(width for width in widths if width > 1)
     if not split or 2 * split.total() < len(widths):
         return 0.0

@@ -18,12 +18,14 @@ from odt_cli.datasets.tables.sheet import Reading, Sheet, distinct_names, listed
 from odt_cli.errors import InputError
 from odt_cli.tree.outline import counted
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200  # not counting comments
+MOST_COMMENTS = 5000
 _FEWEST_ROWS = 25
-_SAMPLE_CELLS = 25_000
+_WIDE = 200  # cells
 _SAMPLE_COLUMNS = 60
 _MOST_TITLES = 50
 _MOST_FOOTERS = 10
+COMMENT = r"(?:#+|%+|//)(?:\s|$)|##"  # unlike #ff0000 or #12, never data
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _REMARK = re.compile(r"(#|```|\*|(source|note|notes)\b).*|\(?\d+ rows?\b.*|\S+( \S+){3,}", re.IGNORECASE)
 
@@ -43,11 +45,14 @@ class Top:
 
 def first_rows(rows: Iterator[Row]) -> list[Row]:
     """Enough to find the top by. In a very wide table, the many columns make up for fewer rows."""
-    first, filled = [], 0
-    for row in islice(rows, SAMPLE_ROWS):
+    first: list[Row] = []
+    n_wide = n_plain = 0
+    for row in islice(rows, MOST_COMMENTS + SAMPLE_ROWS):
         first.append(row)
-        filled += min(len(row) - row.count(""), _SAMPLE_CELLS // _FEWEST_ROWS)
-        if filled >= _SAMPLE_CELLS:
+        n_plain += not _is_comment(row)
+        n_wide += len(row) - row.count("") > _WIDE
+        # Titles must stay a minority.
+        if n_plain == SAMPLE_ROWS or n_wide >= max(_FEWEST_ROWS, 0.75 * n_plain):
             break
     return first
 
@@ -103,22 +108,29 @@ def _first_row(rows: list[Row], reading: Reading) -> int:
     """The first full row if it is a header; otherwise the first that is not a title or a comment."""
     filled = [len(row) - row.count("") for row in rows]
     sizes = [size + (size > 1 and not row[0]) for size, row in zip(filled, rows, strict=True)]
-    usual = Counter(len(row) for row in rows if any(row)).most_common(1)[0][0]
+    # Comments may outnumber the rows below them; but with nothing below them, they may be the rows.
+    last = max((at for at, row in enumerate(rows) if filled[at] and not _is_comment(row)), default=0)
+    plain = [row for at, row in enumerate(rows) if filled[at] and (at >= last or not _is_comment(row))]
+    usual, most_filled = Counter(map(len, plain)).most_common(1)[0][0], max(filled)
     start = 0
     while start < len(rows) - 1 and (
-        not filled[start] or _is_title(rows[start], rows[start + 1 :], usual, max(filled))
+        not filled[start] or _is_title(rows[start], rows[start + 1 :], usual, most_filled)
     ):
         start += 1
     start = start if filled[start] else next(at for at, size in enumerate(filled) if size)
     if reading.header is False:
         return start
     full = min(max(sizes), usual)
-    for at in range(start + 1, min(len(rows), _MOST_TITLES)):
+    for at in range(start + 1, min(len(rows), start + _MOST_TITLES)):
         after_gap = not filled[at - 1] and full <= 2 and not any(map(_is_value, rows[at]))
         if sizes[at] >= full and (sizes[start] < full or after_gap):
             below = [row for row in rows[at + 1 :] if any(row)]
             return at if _is_second_header(rows[at], below, among_text=sizes[start] < full - 1) else start
     return start
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(row and re.match(COMMENT, row[0]))
 
 
 def _is_title(row: Row, below: list[Row], usual: int, most_filled: int) -> bool:
