@@ -7,9 +7,11 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from odt_cli.datasets import named
+from odt_cli.datasets.plain import read_plain
 from odt_cli.errors import InputError
 from odt_cli.experiments import measure, runner, store
 from odt_cli.experiments.executor import Outcome
@@ -23,6 +25,7 @@ from odt_cli.experiments.study import stored_study
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 from odt_cli.tree.outline import outline_of
+from odt_cli.tree.recount import misclassified
 
 GRID = Grid(
     "study",
@@ -164,3 +167,15 @@ def test_a_version_1_record_opens_whole():
     assert json.loads(content).items() <= record.items()
     assert (record["dataset"], record["status"], error_at(record, 30)) == ("tic-tac-toe", "optimal", 282)
     assert sum(outline_in(record).counts) == 958
+
+
+def test_the_committed_records_open_and_their_trees_have_their_errors(shared):
+    paths = sorted((Path(__file__).parents[1] / "results" / "records").glob("*/*.json"))
+    records = [decoded(path.read_bytes()) for path in paths]
+    problems = {path.stem: read_plain(path) for path in (shared / "cp4im").glob("*.txt")}
+    on_cp4im = [record for record in records if record["dataset"] in problems]
+    assert len(on_cp4im) > 400
+    for record in on_cp4im:
+        problem = problems[record["dataset"]]
+        labels = np.array(problem.classes)[problem.labels]
+        assert misclassified(record["tree"], problem.values, labels).sum() == record["error"]

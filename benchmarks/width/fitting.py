@@ -34,7 +34,7 @@ def every_algorithm() -> None:
             row = timings[str(family)] = {}
             for algo in ALGORITHMS:
                 row |= _timed(family, algo, path)
-    judge(f"Fitting, for at most {PATIENCE} s", timings, noise=0.005)
+    judge(f"Fitting, for at most {PATIENCE} s", timings, noise=0.005, known={"^(cart|c45) ": 5})
 
 
 def _timed(family: Family, algo: str, path: Path) -> dict[str, Timing | str]:

@@ -33,6 +33,7 @@ _KINDS = (
     "mixed",
 )
 _DEPTHS = (3, 7)  # about ten times the leaves
+_KNOWN = {"^fit": 5, "^fit.*sparse": 20, "^save": 20}
 
 Calls = dict[str, tuple[Callable[[], Any], Callable[[], Any]]]  # ours and theirs
 
@@ -40,10 +41,10 @@ Calls = dict[str, tuple[Callable[[], Any], Callable[[], Any]]]  # ours and their
 def every_method() -> None:
     with np.errstate(divide="ignore"):  # the peer's logarithms of 0
         timings: Timings = {name: _timed(_on_rows(X, y)) for name, X, y in _inputs()}
-    judge("Methods that take rows, at depth 5", timings, noise=0.001)
+    judge("Methods that take rows, at depth 5", timings, noise=0.001, known=_KNOWN)
     with tempfile.TemporaryDirectory() as folder:
         timings = {f"depth {depth}": _timed(_on_the_tree(depth, Path(folder))) for depth in _DEPTHS}
-    judge("Methods that take the tree", timings, noise=0.001)
+    judge("Methods that take the tree", timings, noise=0.001, known=_KNOWN)
 
 
 def _timed(calls: Calls) -> dict[str, Timing | str]:

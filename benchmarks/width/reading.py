@@ -64,4 +64,4 @@ def every_format() -> None:
                 write(table[: len(table) // share], path := Path(folder, name))
                 title = name if share == 1 else f"{name}, 1/{share} of the rows"
                 row[title] = Timing(fastest(partial(_read, path)), fastest(partial(read, path)))
-    judge("Reading", timings, noise=0.005)
+    judge("Reading", timings, noise=0.005, known={"": 4})

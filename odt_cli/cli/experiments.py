@@ -153,7 +153,8 @@ def experiment(config: Path, depths: list[int] | None, timeout: float | None, **
 def reproduce(suite: str | None, quick: bool, **flags: Any) -> None:
     """Run every shipped experiment, and answer the paper's questions in a README.md.
 
-    At the paper's settings this takes hours, and resumes where it was stopped. --quick takes two minutes.
+    At the paper's settings this takes about two hours on two cores, and resumes where it was stopped.
+    --quick takes two minutes.
     """
     from odt_cli.cli.experiment_run import Bench
 
