@@ -33,15 +33,18 @@ _KINDS = (
     "mixed",
 )
 _DEPTHS = (3, 7)  # about ten times the leaves
-_KNOWN = {"^fit": 5, "^fit.*sparse": 20, "^save": 20}
+_KNOWN = {"^fit": 5, "^fit.*sparse": 20, "^save": 20, "^(predict|apply|score).* on array": 3}
 
 Calls = dict[str, tuple[Callable[[], Any], Callable[[], Any]]]  # ours and theirs
 
 
 def every_method() -> None:
     with np.errstate(divide="ignore"):  # the peer's logarithms of 0
-        timings: Timings = {name: _timed(_on_rows(X, y)) for name, X, y in _inputs()}
-    judge("Methods that take rows, at depth 5", timings, noise=0.001, known=_KNOWN)
+        timings: Timings = {name: _timed(_on_rows(X, y, 5)) for name, X, y in _inputs()}
+        tall = numbers(200_000, 8)
+        y = tall.pop("label")
+        timings["array, 200,000 x 8, depth 8"] = _timed(_on_rows(np.ascontiguousarray(tall), y, 8))
+    judge("Methods that take rows, at depth 5 unless marked", timings, noise=0.001, known=_KNOWN)
     with tempfile.TemporaryDirectory() as folder:
         timings = {f"depth {depth}": _timed(_on_the_tree(depth, Path(folder))) for depth in _DEPTHS}
     judge("Methods that take the tree", timings, noise=0.001, known=_KNOWN)
@@ -78,8 +81,8 @@ def _peer(X: Any, depth: int) -> Any:
     return make_pipeline(make_column_transformer((OrdinalEncoder(), text), remainder="passthrough"), tree)
 
 
-def _on_rows(X: Any, y: Any) -> Calls:
-    ours, peer = OptimalTreeClassifier(5, algorithm="cart"), _peer(X, 5)
+def _on_rows(X: Any, y: Any, depth: int) -> Calls:
+    ours, peer = OptimalTreeClassifier(depth, algorithm="cart"), _peer(X, depth)
 
     def both(method: str, *arguments: Any) -> tuple[Callable[[], Any], Callable[[], Any]]:
         return lambda: getattr(ours, method)(*arguments), lambda: getattr(peer, method)(*arguments)
