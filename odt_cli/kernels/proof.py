@@ -19,9 +19,7 @@ from odt_cli.kernels.node import (
 )
 
 _WORK_A_LOOKUP = 200
-_LOOSE = (
-    8  # a support above this share of a node's rows changes its optimum too much to be dropped for a bound
-)
+_LOOSE = 8  # dropping a support of over an eighth of the rows gives too weak a bound to pay
 _SHALLOWER_EFFORT = 0.05  # about what one level less costs
 
 

@@ -25,7 +25,7 @@ _WIDE = 200  # cells
 _SAMPLE_COLUMNS = 60
 _MOST_TITLES = 50
 _MOST_FOOTERS = 10
-COMMENT = r"(?:#+|%+|//)(?:\s|$)|##"  # unlike #ff0000 or #12, never data
+COMMENT = r"(?:#+|%+|//)(?:\s|$)|##"  # how one begins; #ff0000 and #12 do not
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _REMARK = re.compile(r"(#|```|\*|(source|note|notes)\b).*|\(?\d+ rows?\b.*|\S+( \S+){3,}", re.IGNORECASE)
 
