@@ -31,7 +31,7 @@ reproduce: data
 quick: data
 	$(BIN)/odt reproduce --quick --out quick-results
 
-bench: data .venv-peers/.installed
+bench: data .venv/.test .venv-peers/.installed
 	$(BIN)/python -m benchmarks
 
 install: .venv/.installed

@@ -73,7 +73,7 @@ def every_command() -> None:
         with tempfile.TemporaryDirectory() as name:
             for words, timing in _timed(scale, Path(name)).items():
                 timings.setdefault(f"odt {words}", {})[f"{scale}x"] = timing
-    judge("Commands, on 10,000 rows or 2 datasets, and on ten times as many", timings, noise=0.2)
+    judge("Commands, on 10,000 rows or 2 datasets, and on ten times as many", timings)
 
 
 def _timed(scale: int, folder: Path) -> dict[str, Timing]:
@@ -86,6 +86,7 @@ def _timed(scale: int, folder: Path) -> dict[str, Timing]:
         words: Timing(
             odt(*words.split(), folder=folder).seconds,
             process(sys.executable, "-c", script, folder=folder).seconds,
+            is_process=True,
         )
         for words, script in _WITH_PEERS.items()
     }

@@ -58,7 +58,9 @@ def _timed(family: Family, algo: str, path: Path) -> dict[str, Timing | str]:
     cells: dict[str, Timing | str] = {algo: Timing(seconds, proof and proof.seconds, remark)}
     if algo == "auto":
         flags = _flags(options | ({} if weights is None else {"weight": "weight"}))
-        cells["odt fit"] = Timing(odt("fit", path, *flags).seconds, proof and proof.script_seconds, remark)
+        cells["odt fit"] = Timing(
+            odt("fit", path, *flags).seconds, proof and proof.script_seconds, remark, is_process=True
+        )
     return cells
 
 

@@ -5,26 +5,29 @@ from dataclasses import dataclass
 
 from benchmarks.harness import show, target
 
+_START_UP_NOISE = 0.2  # seconds
+
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     peer_seconds: float | None = None
     remark: str = ""
+    is_process: bool = False
 
     def __str__(self) -> str:
         ratio = "" if self.peer_seconds is None else f" ({self.peer_seconds / self.seconds:.3g}x)"
         return f"{self.seconds:.2g}{ratio} {self.remark}".rstrip()
 
     def is_slower(self, noise: float, factor: float = 1.1) -> bool:
-        peer = self.peer_seconds
+        peer, noise = self.peer_seconds, _START_UP_NOISE if self.is_process else noise
         return peer is not None and self.seconds > max(factor * peer, peer + noise)
 
 
 Timings = dict[str, dict[str, Timing | str]]  # by row, then column
 
 
-def judge(title: str, timings: Timings, noise: float, known: dict[str, float] | None = None) -> None:
+def judge(title: str, timings: Timings, noise: float = 0.0, known: dict[str, float] | None = None) -> None:
     """A gap under a tenth, or under `noise` seconds, cannot be told from other load on the machine.
 
     `known` has the gaps that docs/performance.md explains: a pattern for `JOB on CASE`, and how many times as
