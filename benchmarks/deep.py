@@ -2,7 +2,7 @@
 
 from benchmarks.harness import ours, show, target, theirs
 from benchmarks.inputs import binarised, files
-from odt_cli.datasets.named import load, suite
+from odt_cli.fitting.named import load, suite
 
 PROVED_AT_7 = ("anneal", "australian-credit", "diabetes", "hypothyroid", "kr-vs-kp", "yeast")
 AT_MOST_AT_7 = {"german-credit": 35, "letter": 38, "splice-1": 22}

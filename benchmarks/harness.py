@@ -73,7 +73,7 @@ def theirs(peer: str, problem: Problem, **options: Any) -> PeerResult:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.npz")
         weights = np.empty(0) if problem.weights is None else problem.weights
-        np.savez(path, values=problem.values, labels=problem.labels, weights=weights)
+        np.savez(path, values=problem.values, labels=problem.targets, weights=weights)
         return asked(peer, path, options)
 
 

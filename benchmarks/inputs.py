@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from odt_cli.datasets.named import load
 from odt_cli.datasets.problem import Problem
-from odt_cli.solvers.thresholds import quantile_tests
+from odt_cli.fitting.named import load
+from odt_cli.solvers.spaces.threshold_tests import quantile_tests
 
 # Holds numeric/ (from ConSol-Lab/contree) and multiclass/ (from MurTree/murtree-data).
 FOLDER = Path(os.environ.get("ODT_BENCH_DATA", "../shared"))

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 from odt_cli.cli.experiment_run import Bench
-from odt_cli.datasets.named import load
 from odt_cli.experiments.config import shipped_grid
 from odt_cli.experiments.reports.itoct import LARGE, SOONER, scores
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import stored_study
+from odt_cli.fitting.named import load
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 

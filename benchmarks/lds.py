@@ -4,9 +4,9 @@ import csv
 from statistics import geometric_mean
 
 from benchmarks.harness import ours, show, target, theirs
-from odt_cli.datasets.named import load
-from odt_cli.resources import DATA
+from odt_cli.fitting.named import load
 from odt_cli.solvers.result import Result
+from odt_cli.support.resources import DATA
 
 # Calls in 30 s of the authors' Rust program (haroldks/lds-dl85), `inc`, on one 2.6 GHz Zen 5 core.
 AUTHORS_CALLS = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from benchmarks.harness import ours, show, target, theirs
 from benchmarks.inputs import files, large_multiclass
-from odt_cli.datasets.named import load
 from odt_cli.datasets.problem import Problem
+from odt_cli.fitting.named import load
 
 DEPTH_4 = "australian-credit diabetes german-credit ionosphere letter pendigits splice-1 vehicle"
 DEPTH_5 = (

@@ -8,7 +8,7 @@ import psutil
 
 from benchmarks.harness import ours, show, target
 from benchmarks.inputs import files
-from odt_cli.datasets.named import load
+from odt_cli.fitting.named import load
 
 _MEMORY_MB = 200
 _MINUTES = 5

@@ -15,10 +15,10 @@ from benchmarks.harness import show
 from benchmarks.inputs import FOLDER, files
 from odt_cli import OptimalTreeClassifier
 from odt_cli.cli.fit import TUNED_DEPTH
-from odt_cli.datasets.named import load
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles, table_from
+from odt_cli.fitting.named import load
+from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.sheet import Reading
 
 FOLDS = 3
 TABLES = {
@@ -35,7 +35,7 @@ def inputs() -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
         yield name, X, y.to_numpy()
     for problem in [load("tic-tac-toe"), *files("numeric")]:
-        yield problem.name, pd.DataFrame(problem.values), problem.labels
+        yield problem.name, pd.DataFrame(problem.values), problem.targets
     for name, column in TABLES.items():
         if (path := FOLDER / "tables" / name).exists():
             table = table_from(read_sheet(path, Reading()), Roles(column))
@@ -44,7 +44,7 @@ def inputs() -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
                 is_category = one.feature.kind == "category"
                 values = pd.Series(one.values).mask(one.missing())
                 columns[one.feature.name] = values.astype("category") if is_category else values
-            yield path.stem, pd.DataFrame(columns), table.labels
+            yield path.stem, pd.DataFrame(columns), table.targets
 
 
 def compared(X: pd.DataFrame, y: np.ndarray, limit: float) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def optimum(problem, depth, min_support=1, leaf_cost=0.0, max_leaves=None):
     @cache
     def leaf(rows):
         members = [row for row in range(problem.n_rows) if rows >> row & 1]
-        totals = np.bincount(problem.labels[members], weights[members])
+        totals = np.bincount(problem.targets[members], weights[members])
         return np.sort(totals)[:-1].sum() + leaf_cost
 
     @cache

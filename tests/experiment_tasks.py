@@ -6,8 +6,8 @@ import signal
 import time
 from pathlib import Path
 
-from odt_cli.errors import InputError
 from odt_cli.experiments.executor import abandoned
+from odt_cli.support.errors import InputError
 
 
 def act(task):

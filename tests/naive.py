@@ -40,7 +40,7 @@ class Search:
     """Algorithm 2, with a cache that holds lower bounds and optima apart."""
 
     def __init__(self, problem, depth, min_support, sorts=True, budget=math.inf):
-        self.values, self.labels = problem.values, problem.labels
+        self.values, self.labels = problem.values, problem.targets
         self.depth, self.min_support, self.budget = depth, min_support, budget
         self.criterion = "entropy" if sorts else None
         self.calls, self.error, self.optima, self.bounds = 0, math.inf, {}, {}

@@ -7,10 +7,10 @@ import json
 import numpy as np
 import pandas as pd
 
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles, table_from
-from odt_cli.tree.columns import MOMENTS
+from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.tables.columns import MOMENTS
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.sheet import Reading
 
 
 def orders(rows=120, seed=0):
@@ -58,7 +58,7 @@ def contents(table):
             kind,
             [None if gap else value for value, gap in zip(values, gaps, strict=True)],
         )
-    return found, [table.classes[label] for label in table.labels]
+    return found, [table.classes[label] for label in table.targets]
 
 
 def record(result):

@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 from problems import noise, random_problem
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.solvers import memory
 from odt_cli.solvers.floor import floor
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
+from odt_cli.support import memory
+from odt_cli.support.errors import InputError
 from odt_cli.tree.flat import LEAF
 
 SEEDS = st.integers(0, 10**6)
@@ -98,7 +98,7 @@ def test_no_test_of_autos_tree_is_idle(seed):
     for node in tree.splits():
         for child in (node + 1, tree.right[node]):
             shorter = tree.grafted(node, tree.subtree(child))
-            assert (shorter.predict(problem.values) != problem.labels).sum() > result.error
+            assert (shorter.predict(problem.values) != problem.targets).sum() > result.error
 
 
 def test_the_third_bit_needs_two_leaves():

@@ -5,7 +5,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from odt_cli.cli.solver_options import class_weights
 from odt_cli.datasets.problem import Problem
 from odt_cli.datasets.weights import row_weights, weighted
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 LABELS = np.array([0, 0, 0, 1, 2, 2])
 

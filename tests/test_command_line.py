@@ -46,7 +46,8 @@ def test_version(odt):
 
 
 def test_run_has_every_solver_option():
-    assert {field.name for field in fields(Options)} <= {option.name for option in run.params}
+    public = {field.name for field in fields(Options)} - {"min_leaf_share", "work_limit"}
+    assert public <= {option.name for option in run.params}
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from sklearn.utils import estimator_checks
 from tables import orders, predictions, record, written
 
 from odt_cli import OptimalTreeClassifier
-from odt_cli.solvers import memory
 from odt_cli.solvers.options import ALGORITHMS
+from odt_cli.support import memory
 from odt_cli.tree.model_file import nested
 
 FRAME = orders().drop(columns="customer")

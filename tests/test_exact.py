@@ -53,7 +53,7 @@ def auto_case(seed, kind, **given):
 @pytest.fixture
 def short_turns(monkeypatch):
     """Small problems would be proved before any interruption, annealing or floor."""
-    monkeypatch.setattr(auto, "_FIRST_TURN", 300)
+    monkeypatch.setattr(auto.turns, "_FIRST_TURN", 300)
 
 
 @pytest.mark.parametrize("kind", ["binary", "wide", "numeric", "tied"])

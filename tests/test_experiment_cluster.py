@@ -11,7 +11,7 @@ import psutil
 import pytest
 from experiment_tasks import act, eventually, linger
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 distributed = pytest.importorskip("distributed")
 cluster = pytest.importorskip("odt_cli.experiments.cluster")

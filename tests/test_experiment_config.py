@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from odt_cli.errors import InputError
 from odt_cli.experiments.config import read_grid, shipped_grid, shipped_names
 from odt_cli.experiments.runner import load_problems
+from odt_cli.support.errors import InputError
 
 DATA = 'datasets = ["iris"]\n'
 CART = "[algorithms.cart]\n"

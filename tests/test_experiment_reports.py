@@ -14,7 +14,7 @@ from odt_cli.experiments.report import report_on, write_report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked
 from odt_cli.experiments.table_formats import as_csv, as_latex, as_markdown, as_terminal
-from odt_cli.resources import DATA
+from odt_cli.support.resources import DATA
 
 
 def rows_of(text):

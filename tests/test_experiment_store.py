@@ -10,9 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from odt_cli.datasets import named
 from odt_cli.datasets.plain import read_plain
-from odt_cli.errors import InputError
 from odt_cli.experiments import measure, runner, store
 from odt_cli.experiments.executor import Outcome
 from odt_cli.experiments.grid import Algorithm, Grid
@@ -22,10 +20,12 @@ from odt_cli.experiments.reports.figure4 import outline_in
 from odt_cli.experiments.sources import Source
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import stored_study
+from odt_cli.fitting import named
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
-from odt_cli.tree.outline import outline_of
+from odt_cli.support.errors import InputError
 from odt_cli.tree.recount import misclassified
+from odt_cli.tree.show.outline import outline_of
 
 GRID = Grid(
     "study",
@@ -77,7 +77,7 @@ def test_nothing_is_reused_after_a_change_and_nothing_is_lost(tmp_path, monkeypa
     conduct(tmp_path)
     before, grid, problem = stored(tmp_path), GRID, PROBLEM
     if change == "data":
-        problem = replace(PROBLEM, labels=PROBLEM.labels[::-1].copy())
+        problem = replace(PROBLEM, targets=PROBLEM.targets[::-1].copy())
     elif change == "options":
         grid = GRID.with_options(timeout=61)
     elif change == "solver":
@@ -177,5 +177,5 @@ def test_the_committed_records_open_and_their_trees_have_their_errors(shared):
     assert len(on_cp4im) > 400
     for record in on_cp4im:
         problem = problems[record["dataset"]]
-        labels = np.array(problem.classes)[problem.labels]
+        labels = np.array(problem.classes)[problem.targets]
         assert misclassified(record["tree"], problem.values, labels).sum() == record["error"]

@@ -10,8 +10,8 @@ from exhaustive import optimum
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from odt_cli.datasets.named import load
 from odt_cli.datasets.problem import Problem
+from odt_cli.fitting.named import load
 from odt_cli.solvers.floor import floor
 from odt_cli.solvers.greedy import greedy_tree
 from odt_cli.solvers.itoct import highs, job, loop, menu
@@ -47,7 +47,7 @@ def small_problem(seed):
 
 
 def random_clusters(problem, seed, free):
-    of_row = numbered(problem.labels, np.random.default_rng(seed).integers(0, 4, problem.n_rows))
+    of_row = numbered(problem.targets, np.random.default_rng(seed).integers(0, 4, problem.n_rows))
     if free:
         return Clusters.free(problem, of_row)
     return Clusters.fixed(problem, of_row, central_rows(scaled(problem.values), of_row))
@@ -63,7 +63,7 @@ def random_tree(problem, depth, seed):
         return [(feature, rng.choice(problem.values[:, feature])), *tests(depth - 1), *tests(depth - 1)]
 
     tree = Tree.from_preorder(*zip(*tests(depth), strict=True))
-    return replace(tree, label=rng.integers(0, problem.n_classes, tree.n_nodes))
+    return replace(tree, value=rng.integers(0, problem.n_classes, tree.n_nodes))
 
 
 def run_loop(problem, depth, **choices):
@@ -156,7 +156,7 @@ def test_the_fixed_model_is_exact_on_its_representatives(seed, depth):
         lambda found: losses.append(clusters.loss(model.tree(found))),
         lambda _: False,
     )
-    points = Problem(clusters.low, clusters.label, problem.classes, clusters.weight.astype(float))
+    points = Problem(clusters.low, clusters.label, problem.loss, clusters.weight.astype(float))
     assert precision.proven(bound) == losses[-1] == optimum(points, depth)
 
 
@@ -196,15 +196,15 @@ def test_finishing_a_tree_costs_nothing_and_leaves_no_idle_test(seed, free):
 
 def test_a_threshold_moves_to_the_rows_boundary_between_the_representatives():
     problem = Problem.from_arrays(np.arange(10.0)[:, None], np.arange(10) > 6)
-    clusters = Clusters.fixed(problem, problem.labels, np.array([1, 9]))
-    tree = replace(Tree.from_preorder([0, LEAF, LEAF], [1, 0, 0]), label=np.array([0, 0, 1]))
+    clusters = Clusters.fixed(problem, problem.targets, np.array([1, 9]))
+    tree = replace(Tree.from_preorder([0, LEAF, LEAF], [1, 0, 0]), value=np.array([0, 0, 1]))
     assert finished(problem, moved(problem, clusters, tree)).threshold[0] == 6.5
 
 
 def test_only_settling_takes_a_threshold_past_a_representative():
     problem = Problem.from_arrays(np.arange(10.0)[:, None], np.array([0, 0, 0, 1, 1, 1, 1, 0, 1, 1]))
-    clusters = Clusters.fixed(problem, problem.labels, np.array([7, 9]))
-    tree = replace(Tree.from_preorder([0, LEAF, LEAF], [8, 0, 0]), label=np.array([0, 0, 1]))
+    clusters = Clusters.fixed(problem, problem.targets, np.array([7, 9]))
+    tree = replace(Tree.from_preorder([0, LEAF, LEAF], [8, 0, 0]), value=np.array([0, 0, 1]))
     assert moved(problem, clusters, tree).threshold[0] == 7
     assert settled(problem, tree).threshold[0] == 2
 
@@ -216,7 +216,7 @@ def test_partitions_keep_labels_apart_and_stay_within_the_target(method, name, t
     problem = load(name)
     of_row = first_partition(problem, method, target, 0, greedy_tree(problem, job.guide_depth(2, target)))
     count = of_row.max() + 1
-    assert len(set(zip(of_row, problem.labels, strict=True))) == len(set(of_row)) == count
+    assert len(set(zip(of_row, problem.targets, strict=True))) == len(set(of_row)) == count
     assert target / 2 <= count <= max(target, problem.n_classes)
 
 

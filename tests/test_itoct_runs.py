@@ -12,13 +12,13 @@ from click.testing import CliRunner
 from exhaustive import optimum
 
 from odt_cli.cli import main
-from odt_cli.datasets.named import checksum, load
-from odt_cli.errors import InputError
 from odt_cli.experiments.config import shipped_grid
 from odt_cli.experiments.reports import itoct as reports
 from odt_cli.experiments.study import Study
+from odt_cli.fitting.named import checksum, load
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
+from odt_cli.support.errors import InputError
 
 
 def workers():
@@ -108,7 +108,7 @@ def test_refusals(choices, message):
 @pytest.mark.parametrize("kind", ["blobs", "plane", "planted", "slope"])
 def test_generated_datasets_repeat(kind):
     problem = load(f"{kind}-200")
-    assert problem.n_rows == 200 and np.bincount(problem.labels).min() > 20
+    assert problem.n_rows == 200 and np.bincount(problem.targets).min() > 20
     assert checksum(problem) == checksum(load(f"{kind}-200"))
     with pytest.raises(InputError, match="from 1 to"):
         load(f"{kind}-0")

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from odt_cli.datasets.named import load
+from odt_cli.fitting.named import load
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 

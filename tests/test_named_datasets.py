@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from odt_cli.datasets import builtin, named, registry
-from odt_cli.errors import InputError
-from odt_cli.resources import DATA
+from odt_cli.datasets import builtin, registry
+from odt_cli.fitting import named
+from odt_cli.support.errors import InputError
+from odt_cli.support.resources import DATA
 
 TOY = b"1 0 1\n0 1 1\n1 0 0\n"
 
@@ -142,7 +143,11 @@ def test_a_path_and_a_name_are_kept_apart(tmp_path, monkeypatch):
 def test_the_checksum_follows_the_content_alone():
     problem = named.load("tic-tac-toe")
     same = replace(problem, name="other", values=np.asfortranarray(problem.values))
-    changes = [{"values": 1 - problem.values}, {"labels": 1 - problem.labels}, {"weights": np.full(958, 2.0)}]
+    changes = [
+        {"values": 1 - problem.values},
+        {"targets": 1 - problem.targets},
+        {"weights": np.full(958, 2.0)},
+    ]
     assert named.checksum(same) == named.checksum(problem)
     assert len({named.checksum(replace(problem, **change)) for change in [{}, *changes]}) == 4
 
@@ -150,12 +155,12 @@ def test_the_checksum_follows_the_content_alone():
 def test_tic_tac_toe_has_every_ending():
     problem = named.load("tic-tac-toe")
     assert problem.values.shape == (958, 27) and len(np.unique(problem.values, axis=0)) == 958
-    assert np.bincount(problem.labels).tolist() == [332, 626]
+    assert np.bincount(problem.targets).tolist() == [332, 626]
 
 
 def test_tic_tac_toe_equals_the_cp4im_file(shared):
     ours, theirs = named.load("tic-tac-toe"), named.load(str(shared / "cp4im/tic-tac-toe.txt"))
-    rows = [sorted(np.column_stack([problem.labels, problem.values]).tolist()) for problem in (ours, theirs)]
+    rows = [sorted(np.column_stack([problem.targets, problem.values]).tolist()) for problem in (ours, theirs)]
     assert rows[0] == rows[1]
 
 
@@ -172,6 +177,6 @@ def test_binarising_gives_equal_bins_and_complements():
 )
 def test_bundled_sets_come_binarised_and_raw(name, shape):
     binary, raw = named.load(name), named.load(f"{name}-raw")
-    assert raw.values.shape == shape and (binary.labels == raw.labels).all()
+    assert raw.values.shape == shape and (binary.targets == raw.targets).all()
     assert binary.values.dtype == np.uint8 and binary.values.flags.c_contiguous
     assert name in named.suite("builtin") and raw.name not in named.suite("builtin")

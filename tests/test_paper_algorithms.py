@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from problems import noise, random_problem
 from sklearn.tree import DecisionTreeClassifier
 
-from odt_cli.datasets.named import load
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
-from odt_cli.resources import DATA
+from odt_cli.fitting.named import load
 from odt_cli.solvers.lds import limits, luby
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
+from odt_cli.support.errors import InputError
+from odt_cli.support.resources import DATA
 
 SEEDS = st.integers(0, 10**6)
 
@@ -56,7 +56,7 @@ def test_greedy_trees_equal_plain_python(algo, criterion, seed):
     depth = (
         4 if algo == "c45" else 1
     )  # Gini ties are settled by rounding, so only the first choice is comparable
-    expected = naive.greedy_error(problem.values, problem.labels, depth, support, criterion)
+    expected = naive.greedy_error(problem.values, problem.targets, depth, support, criterion)
     assert solve(problem, Options(algo=algo, depth=depth, min_support=support)).error == expected
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from odt_cli.datasets.plain import read_plain
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 BINARY = "1 0 1 1\n0 1 1 0\n1 0 0 0\n"
 REAL = "1 0.5 -12.25 3\n0 1e-08 7.0 4\n2 16777217 0.1 5\n"
@@ -29,7 +29,7 @@ def read(tmp_path_factory):
 
 def rows_of(problem):
     return [
-        [problem.classes[at], *row] for at, row in zip(problem.labels, problem.values.tolist(), strict=True)
+        [problem.classes[at], *row] for at, row in zip(problem.targets, problem.values.tolist(), strict=True)
     ]
 
 
@@ -71,7 +71,7 @@ def test_itemsets_are_read_as_written(read, rows):
 def test_any_content_is_read_or_refused(read, content):
     with suppress(InputError):
         problem = read(content)
-        assert problem.n_rows == len(problem.labels) > 0 and problem.n_features > 0
+        assert problem.n_rows == len(problem.targets) > 0 and problem.n_features > 0
 
 
 SAVED_OTHERWISE = {

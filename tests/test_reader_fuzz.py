@@ -11,15 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tables import orders, written
 
-from odt_cli.datasets.tables.encoding import encode
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.matching import read_for
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.summary import summary
-from odt_cli.datasets.tables.table import Roles, table_from
-from odt_cli.errors import InputError
+from odt_cli.fitting.encoding import encode
+from odt_cli.fitting.summary import summary
+from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.support.errors import InputError
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.matching import read_for
+from odt_cli.tables.sheet import Reading
 from odt_cli.tree.model_file import as_json, load_model
-from odt_cli.tree.text import as_dot, as_rules
+from odt_cli.tree.show.text import as_dot, as_rules
 
 EXAMPLES = 120
 MODEL = (Path(__file__).parent / "samples/model-v1.json").read_bytes()

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from odt_cli.datasets import named
+from odt_cli.fitting import named
 from odt_cli.tree.recount import misclassified
 
 XOR = "0 0 0\n1 0 1\n1 1 0\n0 1 1\n"
@@ -36,7 +36,7 @@ def test_the_record_holds_a_tree_with_the_error_that_it_reports(odt):
         odt("run", "tic-tac-toe", "--algo", "lds", "--depth", 4, "--timeout", "inf", "--json")
     )
     problem = named.load("tic-tac-toe")
-    assert misclassified(record["tree"], problem.values, problem.labels).sum() == 137
+    assert misclassified(record["tree"], problem.values, problem.targets).sum() == 137
     expected = {"dataset": "tic-tac-toe", "algo": "lds", "depth": 4, "error": 137, "lower_bound": 137}
     assert record.items() >= expected.items() and record["status"] == "optimal"
     assert record["options"].items() >= {"schedule": "inc", "timeout": None, "min_support": 1}.items()

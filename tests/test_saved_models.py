@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from tables import predictions, refusal, written
 
 from odt_cli import OptimalTreeClassifier
-from odt_cli.tree import picture
-from odt_cli.tree.escaping import csv_cell, dot_string, markdown_text, one_line
+from odt_cli.support.escaping import csv_cell, dot_string, markdown_text, one_line
 from odt_cli.tree.model_file import VERSION, as_json, load_model
+from odt_cli.tree.show import picture
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = SAMPLES / "model-v1.json"

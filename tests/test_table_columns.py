@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tables import contents, read, written
 
-from odt_cli.datasets.tables import numbers
-from odt_cli.datasets.tables.cells import text_columns
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.frames import from_memory
-from odt_cli.datasets.tables.kinds import read_as, read_column
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles, Table
-from odt_cli.errors import InputError
+from odt_cli.fitting.training_set import Roles, TrainingSet
+from odt_cli.support.errors import InputError
+from odt_cli.tables import numbers
+from odt_cli.tables.cells import text_columns
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.frames import from_memory
+from odt_cli.tables.kinds import read_as, read_column
+from odt_cli.tables.sheet import Reading
 
 TEN = [str(number) for number in range(10)]
 
@@ -30,7 +30,7 @@ def sheet_of(cells):
 
 
 def meaning(column):
-    return contents(Table([column], np.zeros(0, int), (), "y", ()))[0]["x"]
+    return contents(TrainingSet([column], np.zeros(0, int), (), "y", ()))[0]["x"]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_plain_numbers_take_the_fast_path(cell, decimal, rows):
 
 @pytest.mark.parametrize("batch", [1, 1000])
 def test_rows_become_columns_in_any_batches(monkeypatch, batch):
-    monkeypatch.setattr("odt_cli.datasets.tables.cells._CELLS_A_BATCH", batch)
+    monkeypatch.setattr("odt_cli.tables.cells._CELLS_A_BATCH", batch)
     rows = [[f"{row}-{column}" for column in range(row % 4)] for row in range(50)]
     expected = [[row[column] if column < len(row) else None for row in rows] for column in range(3)]
     assert [column.to_pylist() for column in text_columns(rows, 3)] == expected

@@ -12,12 +12,12 @@ from click.testing import CliRunner
 from tables import contents, orders, predictions, read, record, refusal, written
 
 from odt_cli.cli import main
-from odt_cli.datasets.tables import cells, delimited, limits
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles
-from odt_cli.errors import InputError
-from odt_cli.solvers import memory
+from odt_cli.fitting.training_set import Roles
+from odt_cli.support import memory
+from odt_cli.support.errors import InputError
+from odt_cli.tables import cells, delimited, limits
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.sheet import Reading
 
 FRAME = orders()
 CLEAN = FRAME.to_csv(index=False)

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from odt_cli import OptimalTreeClassifier
 from odt_cli.datasets.problem import Problem
-from odt_cli.datasets.tables import encoding
-from odt_cli.datasets.tables.groupings import groupings
+from odt_cli.fitting import encoding
+from odt_cli.fitting.groupings import groupings
 from odt_cli.tree import model as model_module
 from odt_cli.tree.model_file import nested
-from odt_cli.tree.thresholds import moment_from, moment_text, number_between
+from odt_cli.tree.round_thresholds import moment_from, moment_text, number_between
 
 
 def category_tests(values):

@@ -18,7 +18,7 @@ import pytest
 from tables import predictions, record, refusal, written
 
 from odt_cli import OptimalTreeClassifier
-from odt_cli.tree.escaping import latex_text
+from odt_cli.support.escaping import latex_text
 from odt_cli.tree.model_file import load_model, nested
 
 _PARAMETERS = {

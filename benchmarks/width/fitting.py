@@ -9,8 +9,8 @@ from benchmarks.harness import asked, fastest, odt
 from benchmarks.width.families import SCALES, Family, families
 from benchmarks.width.verdicts import Timing, Timings, judge
 from odt_cli import OptimalTreeClassifier
-from odt_cli.errors import InputError
 from odt_cli.solvers.options import ALGORITHMS
+from odt_cli.support.errors import InputError
 
 PATIENCE = 10  # seconds, for both sides
 _ITOCT_SECONDS = 1  # it proves none of these, so the question is whether it stops in time

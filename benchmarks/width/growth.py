@@ -8,10 +8,10 @@ import pandas as pd
 from benchmarks.harness import fastest, odt, show, target
 from benchmarks.width.families import SCALES, numbers, shapes
 from odt_cli import OptimalTreeClassifier
-from odt_cli.datasets.tables.encoding import encode
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles, table_from
+from odt_cli.fitting.encoding import encode
+from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.sheet import Reading
 
 _MOST = 20  # for ten times the size: sorting, and outgrowing the processor's caches, cost up to twice as much
 _LARGER = 5  # than the tables of the section `reading`

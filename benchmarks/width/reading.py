@@ -13,10 +13,10 @@ from scipy.io.arff import loadarff
 from benchmarks.harness import fastest
 from benchmarks.width.families import SCALES, shapes
 from benchmarks.width.verdicts import Timing, Timings, judge
-from odt_cli.datasets.named import load
-from odt_cli.datasets.tables.files import read_sheet
-from odt_cli.datasets.tables.sheet import Reading
-from odt_cli.datasets.tables.table import Roles, table_from
+from odt_cli.fitting.named import load
+from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.tables.files import read_sheet
+from odt_cli.tables.sheet import Reading
 
 
 def _write_arff(table: pd.DataFrame, path: Path) -> None:

@@ -4,7 +4,7 @@ import os
 
 import psutil
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 _LEAST = 1 << 30
 # Left alone, Arrow reserves a GiB that it may never use, and OpenBLAS a buffer for each core.

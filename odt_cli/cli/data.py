@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 
 @click.group()

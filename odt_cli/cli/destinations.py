@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from odt_cli.atomic import check_writable
-from odt_cli.errors import InputError
+from odt_cli.support.atomic import check_writable
+from odt_cli.support.errors import InputError
 
 
 def check_destination(output: str | None, *inputs: str | None) -> None:

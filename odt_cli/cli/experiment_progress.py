@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from odt_cli.experiments.progress import Progress
-from odt_cli.tree.escaping import one_line
+from odt_cli.support.escaping import one_line
 
 _TICK = 0.5
 _LOG_EVERY = 15.0  # seconds at least

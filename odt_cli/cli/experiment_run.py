@@ -8,8 +8,6 @@ from pathlib import Path
 
 from odt_cli.cli.experiment_progress import displayed
 from odt_cli.cli.failures import CRASHED, INTERRUPTED
-from odt_cli.datasets.named import DataUnavailable
-from odt_cli.errors import InputError
 from odt_cli.experiments import readme
 from odt_cli.experiments.config import shipped_grid
 from odt_cli.experiments.executor import Executor, available_cores
@@ -21,7 +19,9 @@ from odt_cli.experiments.runner import load_problems, run_grid
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import Study, stored_study
 from odt_cli.experiments.table_formats import as_terminal
-from odt_cli.tree.escaping import one_line
+from odt_cli.fitting.named import DataUnavailable
+from odt_cli.support.errors import InputError
+from odt_cli.support.escaping import one_line
 
 _notice = logging.getLogger("odt_cli").warning
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 CRASHED = 1
 BAD_INPUT = 2

@@ -11,12 +11,12 @@ from odt_cli.cli.destinations import check_destination
 from odt_cli.cli.failures import INTERRUPTED
 from odt_cli.cli.reading_options import reading_from, reading_options
 from odt_cli.cli.solver_options import class_weight_option, options_from, solver_options
-from odt_cli.errors import InputError
 from odt_cli.solvers.options import Options
+from odt_cli.support.errors import InputError
 
 if TYPE_CHECKING:
-    from odt_cli.datasets.tables.table import Table
     from odt_cli.fitting.held_out import HeldOut
+    from odt_cli.fitting.training_set import TrainingSet
     from odt_cli.tree.model import Model
 
 TUNED_DEPTH = 6
@@ -103,12 +103,12 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
         raise SystemExit(INTERRUPTED)
 
 
-def _read(file: str, given: dict[str, Any]) -> tuple["Table", "HeldOut | None"]:
+def _read(file: str, given: dict[str, Any]) -> tuple["TrainingSet", "HeldOut | None"]:
     """Both files are read before any time is spent on a search."""
-    from odt_cli.datasets.tables.files import read_sheet, source_name
-    from odt_cli.datasets.tables.summary import summary
-    from odt_cli.datasets.tables.table import Roles, table_from
     from odt_cli.fitting.held_out import held_out_from
+    from odt_cli.fitting.summary import summary
+    from odt_cli.fitting.training_set import Roles, table_from
+    from odt_cli.tables.files import read_sheet, source_name
 
     roles = Roles(*(given[role] for role in ("target", "weight", "ignore", "categorical", "numeric")))
     named = tuple(name for name in (roles.target, roles.weight) if name and not name.isdigit())
@@ -136,7 +136,7 @@ def _read(file: str, given: dict[str, Any]) -> tuple["Table", "HeldOut | None"]:
 def _score(
     record: dict[str, Any],
     model: "Model",
-    table: "Table",
+    table: "TrainingSet",
     held_out: "HeldOut | None",
     cv: int | None,
     options: Options,

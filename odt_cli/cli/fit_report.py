@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from odt_cli.tree.escaping import one_line
+from odt_cli.support.escaping import one_line
+from odt_cli.support.wording import counted
 from odt_cli.tree.model import Model
-from odt_cli.tree.outline import counted
 
 _MOST_CLASSES = 20  # in a printed confusion matrix
 _ENDINGS = {

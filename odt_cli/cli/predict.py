@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from odt_cli.atomic import write_atomically
 from odt_cli.cli.destinations import check_destination
 from odt_cli.cli.reading_options import reading_from, reading_options
-from odt_cli.errors import InputError
-from odt_cli.tree.escaping import csv_cell, one_line
+from odt_cli.support.atomic import write_atomically
+from odt_cli.support.errors import InputError
+from odt_cli.support.escaping import csv_cell, one_line
 
 if TYPE_CHECKING:
     from odt_cli.tree.model import Model
@@ -34,8 +34,8 @@ def predict(model_file: str, file: str, proba: bool, output: str | None, **given
     """
     check_destination(output, model_file, file)
 
-    from odt_cli.datasets.tables.files import read_sheet, source_name
-    from odt_cli.datasets.tables.matching import aligned, novelties, read_for
+    from odt_cli.tables.files import read_sheet, source_name
+    from odt_cli.tables.matching import aligned, novelties, read_for
     from odt_cli.tree.model_file import load_model
 
     model = load_model(model_file)
@@ -45,7 +45,7 @@ def predict(model_file: str, file: str, proba: bool, output: str | None, **given
         columns = read_for(model.features, sheet)
     except InputError as error:
         raise InputError(f"{source_name(file)}: {error}") from error
-    for note in [*sheet.notes, *novelties(model, columns)]:
+    for note in [*sheet.notes, *novelties(model.features, columns)]:
         logging.getLogger("odt_cli").warning(one_line(f"{source_name(file)}: {note}"))
     leaves = model.leaves(columns, sheet.n_rows)
     header, *answers = _lines(model, proba)
@@ -61,7 +61,7 @@ def predict(model_file: str, file: str, proba: bool, output: str | None, **given
 def _lines(model: "Model", proba: bool) -> list[bytes]:
     """The header, and then the line for each node. They are UTF-8 whatever the locale: this is data."""
     rows: list[list[Any]] = [["prediction", *(f"proba_{label}" for label in model.classes if proba)]]
-    for label, shares in zip(model.shape.label, model.probabilities().tolist(), strict=True):
+    for label, shares in zip(model.shape.value, model.probabilities().tolist(), strict=True):
         rows.append([csv_cell(model.classes[label]), *(shares if proba else ())])
     return [_csv_line(row) for row in rows]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from odt_cli.datasets.tables.sheet import Reading
+    from odt_cli.tables.sheet import Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -60,7 +60,7 @@ def reading_options(command: Command) -> Command:
 
 def reading_from(given: dict[str, Any], known_names: tuple[str, ...]) -> "Reading":
     """The `Reading` among a command's keyword arguments. Other keys are ignored."""
-    from odt_cli.datasets.tables.sheet import Reading
+    from odt_cli.tables.sheet import Reading
 
     names = ("layout", "separator", "header", "encoding", "decimal", "dates", "sheet")
     return Reading(**{name: given[name] for name in names}, known_names=known_names)

@@ -8,8 +8,8 @@ import click
 
 from odt_cli.cli.failures import BAD_INPUT, CRASHED, INTERRUPTED
 from odt_cli.cli.solver_options import class_weight_option, options_from, solver_options
-from odt_cli.errors import InputError
 from odt_cli.solvers.options import Options
+from odt_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from odt_cli.cli.run_report import Report
@@ -69,7 +69,7 @@ def run(
 
 def _load(datasets: tuple[str, ...], suite: str | None) -> list[tuple[str, "Problem"]]:
     """All are read first, so that a bad file is reported before any time is spent."""
-    from odt_cli.datasets import named
+    from odt_cli.fitting import named
 
     if datasets or suite:
         names = dict.fromkeys([*datasets, *(named.suite(suite) if suite else ())])

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from odt_cli.cli.progress import Board, Glance
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.experiments.executor import Outcome, failed
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
 from odt_cli.solvers.solve import solve
 from odt_cli.solvers.watch import Watch
-from odt_cli.tree.escaping import one_line
+from odt_cli.support.errors import InputError
+from odt_cli.support.escaping import one_line
 
 # The executor carries log records from its workers, so progress travels as such.
 _GLANCES = logging.getLogger("odt_cli.glances")
@@ -34,7 +34,7 @@ def solve_all(
     """Outcomes in the order of `problems`. Ctrl-C is raised after those of the runs that it stopped."""
     jobs = min(jobs, len(problems))
     if jobs > 1 and options.memory is None:
-        from odt_cli.solvers.memory import default_memory
+        from odt_cli.support.memory import default_memory
 
         options = replace(options, memory=default_memory(jobs))
     queue = []

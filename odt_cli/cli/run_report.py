@@ -8,9 +8,9 @@ from typing import Any, Protocol
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.options import ALGORITHMS, APPLIES_TO, CHOICES, Options
 from odt_cli.solvers.result import Result
-from odt_cli.tree.escaping import one_line
-from odt_cli.tree.outline import outline_of
-from odt_cli.tree.text import as_text
+from odt_cli.support.escaping import one_line
+from odt_cli.tree.show.outline import outline_of
+from odt_cli.tree.show.text import as_text
 
 
 class Report(Protocol):
@@ -106,10 +106,11 @@ def _at(moment: float) -> str:
 
 def _settings(options: Options) -> dict[str, Any]:
     """The options that bear on this algorithm. JSON has no infinity, so no time limit is None."""
+    left_out = ("algo", "depth", "checkpoints", "min_leaf_share", "work_limit")
     settings = {
         name: value
         for name, value in asdict(options).items()
-        if options.algo in APPLIES_TO.get(name, ALGORITHMS) and name not in ("algo", "depth", "checkpoints")
+        if options.algo in APPLIES_TO.get(name, ALGORITHMS) and name not in left_out
     }
     return settings | {"timeout": options.timeout if math.isfinite(options.timeout) else None}
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from odt_cli.atomic import write_atomically
 from odt_cli.cli.destinations import check_destination
-from odt_cli.errors import InputError
+from odt_cli.support.atomic import write_atomically
+from odt_cli.support.errors import InputError
 
 _FORMATS = ("text", "rules", "dot", "png", "svg")
 _BY_SUFFIX = {".txt": "text", ".dot": "dot", ".gv": "dot", ".png": "png", ".svg": "svg"}
@@ -36,7 +36,7 @@ def show(model_file: str, form: str | None, output: str | None) -> None:
         raise InputError("a PNG cannot be shown on a terminal; add -o tree.png")
 
     from odt_cli.tree.model_file import load_model
-    from odt_cli.tree.rendering import rendered
+    from odt_cli.tree.show.rendering import rendered
 
     content = rendered(load_model(model_file).outline(), form)
     if output:

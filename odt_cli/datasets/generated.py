@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 MAX_ROWS = 1_000_000
 _FEATURES = 5

@@ -10,7 +10,7 @@ import re
 import numpy as np
 
 from odt_cli.datasets.lines import Lines
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 MAX_ITEM = 1_000_000
 MAX_CELLS = 4 << 30  # a short file can describe a vast matrix

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 # Blank lines, `@` headers, comments (but not a spreadsheet's `#N/A`) and Excel's `sep=;`.
 _NO_DATA = re.compile(r"[\s,;|\x1a]*$|@|#+(\s|$)|sep=")

@@ -9,7 +9,7 @@ import numpy as np
 from odt_cli.datasets import itemsets
 from odt_cli.datasets.lines import Lines, read_lines
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _MISSING = {"?", "na", "n/a", "nan", "null", "none", "-", "."}

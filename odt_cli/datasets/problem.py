@@ -1,30 +1,34 @@
-"""What every solver is given: a matrix of ordered columns, labels and weights."""
+"""What every solver is given: a matrix of ordered features, targets, a loss and weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+
+from odt_cli.losses.base import Loss
+from odt_cli.losses.classes import Errors
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """The only test is `values[row, feature] <= threshold`.
 
-    Categories and missing values are turned into such columns before they get here.
+    Categories and missing values are turned into such features before they get here.
     """
 
     values: np.ndarray  # rows x features, finite, any real dtype and layout; uint8 is fastest for 0/1
-    labels: np.ndarray  # int32 positions in `classes`
-    classes: tuple[Any, ...]  # the labels as the user wrote them
-    weights: np.ndarray | None = None  # float64, positive: what each row costs when misclassified
+    targets: np.ndarray  # as the loss describes them; classes are int32 positions
+    loss: Loss
+    weights: np.ndarray | None = None  # float64, positive: what each row's loss is multiplied by
     name: str = ""
 
     @classmethod
     def from_arrays(
         cls, values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None, name: str = ""
     ) -> Self:
+        """The problem of the fewest errors."""
         classes, codes = np.unique(labels, return_inverse=True)
-        return cls(values, codes.astype(np.int32), tuple(classes.tolist()), weights, name)
+        return cls(values, codes.astype(np.int32), Errors(tuple(classes.tolist())), weights, name)
 
     @property
     def n_rows(self) -> int:
@@ -35,10 +39,14 @@ class Problem:
         return self.values.shape[1]
 
     @property
+    def classes(self) -> tuple[Any, ...]:
+        return self.loss.choices
+
+    @property
     def n_classes(self) -> int:
         return len(self.classes)
 
     def take(self, rows: np.ndarray) -> Self:
         """The same problem on some of its rows, which may repeat."""
         weights = None if self.weights is None else self.weights[rows]
-        return type(self)(self.values[rows], self.labels[rows], self.classes, weights, self.name)
+        return replace(self, values=self.values[rows], targets=self.targets[rows], weights=weights)

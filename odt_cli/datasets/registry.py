@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from odt_cli.errors import InputError
-from odt_cli.resources import DATA
+from odt_cli.support.errors import InputError
+from odt_cli.support.resources import DATA
 
 _PATIENCE = 15  # seconds of silence after which a download is given up
 _WAYS_OUT = "run `odt data fetch --from DIR` on a local copy, or set ODT_DATA to its folder"
@@ -81,7 +81,7 @@ def fetch(entry: Entry, mirror: Path | None = None) -> bool:
 
 
 def _copy(entry: Entry, source: Path) -> None:
-    from odt_cli.atomic import write_atomically
+    from odt_cli.support.atomic import write_atomically
 
     if not source.is_file():
         raise DataUnavailable(f"{source}: no such file")

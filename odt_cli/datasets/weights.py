@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 ClassWeight = str | Mapping[Any, float] | None
 
@@ -40,7 +40,7 @@ def row_weights(
 
 def weighted(problem: Problem, class_weight: ClassWeight) -> Problem:
     """The problem under these class weights, less any rows that they make weightless."""
-    weights = row_weights(problem.labels, problem.classes, class_weight, problem.weights)
+    weights = row_weights(problem.targets, problem.classes, class_weight, problem.weights)
     problem = replace(problem, weights=weights)
     return problem if weights is None or weights.all() else problem.take(np.flatnonzero(weights))
 

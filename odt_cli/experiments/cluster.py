@@ -11,8 +11,8 @@ from itertools import islice
 from typing import Any, Self
 from uuid import uuid4
 
-from odt_cli.errors import InputError
 from odt_cli.experiments.executor import Outcome, abandoned, failed
+from odt_cli.support.errors import InputError
 
 try:
     import distributed

@@ -11,12 +11,12 @@ from typing import Any
 
 import humanfriendly
 
-from odt_cli.errors import InputError
 from odt_cli.experiments import reports
 from odt_cli.experiments.grid import Algorithm, Grid
 from odt_cli.experiments.sources import SKLEARN_SETS, Source
-from odt_cli.resources import CONFIGS
 from odt_cli.solvers.options import ALGORITHMS, Options
+from odt_cli.support.errors import InputError
+from odt_cli.support.resources import CONFIGS
 
 _OPTIONS = [field.name for field in fields(Options)]
 _DATA_KEYS = {"suite": str, "datasets": list, "widest": int}

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 # A long task asks this from time to time. It is true once nobody waits for the answer.
 abandoned: ContextVar[Callable[[], bool]] = ContextVar("abandoned", default=lambda: False)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Self
 
-from odt_cli.datasets import named
-from odt_cli.errors import InputError
 from odt_cli.experiments.sources import Source
+from odt_cli.fitting import named
 from odt_cli.solvers.options import Options
+from odt_cli.support.errors import InputError
 
 Choice = tuple[tuple[str, Any], ...]  # one value for each option that was given as a list
 

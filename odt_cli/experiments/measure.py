@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.experiments.executor import abandoned
 from odt_cli.experiments.machine import machine
 from odt_cli.experiments.record import Record, key, measurements
-from odt_cli.solvers.memory import default_memory
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 from odt_cli.solvers.version import solver_version
 from odt_cli.solvers.watch import Watch
+from odt_cli.support.errors import InputError
+from odt_cli.support.memory import default_memory
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import cache
 from odt_cli.datasets import registry
 from odt_cli.experiments.record import Record
 from odt_cli.experiments.table import Table, shown
-from odt_cli.resources import DATA
 from odt_cli.solvers.options import Options
+from odt_cli.support.resources import DATA
 
 _TABLE2_COLUMNS = {
     Options("cart", 9): "cart",

@@ -4,13 +4,13 @@ import math
 from pathlib import Path
 from urllib.parse import quote
 
-from odt_cli.atomic import write_atomically
-from odt_cli.errors import InputError
 from odt_cli.experiments.machine import described
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table_formats import as_markdown
-from odt_cli.tree.escaping import markdown_text
+from odt_cli.support.atomic import write_atomically
+from odt_cli.support.errors import InputError
+from odt_cli.support.escaping import markdown_text
 
 # Config: the heading of its section.
 SECTIONS = {

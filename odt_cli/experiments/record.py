@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.experiments import traces
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
+from odt_cli.support.errors import InputError
 from odt_cli.tree.flat import LEAF
 
 Record = dict[str, Any]
@@ -39,6 +39,7 @@ def stored_options(options: Options) -> dict[str, Any]:
     stored = asdict(options) | {"checkpoints": sorted(set(options.checkpoints))}
     stored["timeout"] = options.timeout if math.isfinite(options.timeout) else "inf"
     stored["checkpoints"] = [moment for moment in stored["checkpoints"] if moment < options.timeout]
+    stored["min_leaf_share"] = options.min_leaf_share or None
     return {
         field.name: stored[field.name] for field in fields(options) if stored[field.name] not in (None, [])
     }
@@ -62,7 +63,7 @@ def measurements(problem: Problem, options: Options, result: Result) -> Record:
         record["checkpoints"] = [pair for pair in record["checkpoints"] if pair[0] < options.timeout]
     tree = result.tree
     if tree.n_leaves <= DRAWABLE_LEAVES:
-        totals = tree.class_totals(tree.apply(problem.values), problem.labels, problem.n_classes)
+        totals = tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes)
         tested = problem.values[:, tree.feature[tree.splits()]]
         record["classes"] = list(problem.classes)
         record["leaf_counts"] = totals[tree.feature == LEAF].tolist()

@@ -7,11 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from odt_cli.atomic import write_atomically
-from odt_cli.errors import InputError
 from odt_cli.experiments import table_formats
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table
+from odt_cli.support.atomic import write_atomically
+from odt_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

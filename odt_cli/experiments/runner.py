@@ -5,9 +5,7 @@ import time
 from collections.abc import Iterator
 from functools import cache
 
-from odt_cli.datasets.named import checksum
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.experiments.executor import Executor, Outcome
 from odt_cli.experiments.grid import Grid, Run
 from odt_cli.experiments.measure import Task, measure
@@ -16,7 +14,9 @@ from odt_cli.experiments.record import Record, identity
 from odt_cli.experiments.sources import Source
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import Study, widest
+from odt_cli.fitting.named import checksum
 from odt_cli.solvers.version import solver_version
+from odt_cli.support.errors import InputError
 
 
 def load_problems(grids: list[Grid]) -> list[dict[str, Problem]]:

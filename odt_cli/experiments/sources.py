@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from odt_cli.datasets import named
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
+from odt_cli.fitting import named
+from odt_cli.support.errors import InputError
 
 # None of these touches the network.
 SKLEARN_SETS = (

@@ -9,10 +9,10 @@ from typing import Self
 
 from filelock import FileLock
 
-from odt_cli.atomic import check_writable, write_atomically
-from odt_cli.errors import InputError
 from odt_cli.experiments.machine import hardware
 from odt_cli.experiments.record import Record, decoded, digest, encoded, key
+from odt_cli.support.atomic import check_writable, write_atomically
+from odt_cli.support.errors import InputError
 
 
 class Store:

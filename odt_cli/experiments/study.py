@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from odt_cli.errors import InputError
 from odt_cli.experiments.grid import Grid, Run
 from odt_cli.experiments.record import Record, digest, stored_options
 from odt_cli.experiments.store import Store
 from odt_cli.solvers.options import Options
+from odt_cli.support.errors import InputError
 
 Key = TypeVar("Key", bound=Hashable)
 

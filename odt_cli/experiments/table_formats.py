@@ -8,7 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 from odt_cli.experiments.table import Cell, Table, shown
-from odt_cli.tree.escaping import csv_cell, latex_text, markdown_text, one_line
+from odt_cli.support.escaping import csv_cell, latex_text, markdown_text, one_line
 
 
 def as_terminal(table: Table) -> str:

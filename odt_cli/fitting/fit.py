@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from odt_cli.datasets.tables.encoding import encode
-from odt_cli.datasets.tables.sheet import listed
-from odt_cli.datasets.tables.table import Table
 from odt_cli.fitting import tuning
+from odt_cli.fitting.encoding import encode
 from odt_cli.fitting.search import Clock, Progress, search
+from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.solvers.options import Options
+from odt_cli.support.wording import listed
 from odt_cli.tree.model import Model
 from odt_cli.tree.model_file import nested
 
@@ -27,7 +27,11 @@ class Fit:
 
 
 def fit_table(
-    table: Table, options: Options, tune: bool = False, progress: Progress = None, min_leaf_share: float = 0.0
+    table: TrainingSet,
+    options: Options,
+    tune: bool = False,
+    progress: Progress = None,
+    min_leaf_share: float = 0.0,
 ) -> Fit:
     """Ctrl-C during a search does not raise: the status is then `interrupted`."""
     clock = Clock(options.timeout)

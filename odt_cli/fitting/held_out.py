@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from odt_cli.datasets.tables.matching import aligned, labels_for, read_for
-from odt_cli.datasets.tables.sheet import Sheet
-from odt_cli.datasets.tables.table import Table
-from odt_cli.datasets.tables.target import read_weights
-from odt_cli.errors import InputError
 from odt_cli.fitting.fit import fit_table
 from odt_cli.fitting.folds import folds
 from odt_cli.fitting.search import Progress
+from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.solvers.options import Options
+from odt_cli.support.errors import InputError
+from odt_cli.support.wording import counted
+from odt_cli.tables.matching import aligned, labels_for, read_for
+from odt_cli.tables.sheet import Sheet
+from odt_cli.tables.target import read_weights
 from odt_cli.tree.model import Model
-from odt_cli.tree.outline import counted
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class HeldOut:
         return _score(model, np.minimum(self.labels, len(model.classes)), predicted, self.weights)
 
 
-def held_out_from(sheet: Sheet, table: Table, weight: str | None) -> HeldOut:
+def held_out_from(sheet: Sheet, table: TrainingSet, weight: str | None) -> HeldOut:
     sheet = aligned(sheet, table.names, table.target)
     labels = labels_for(table.classes, table.target, sheet)
     labelled = labels != len(table.classes)
@@ -62,7 +62,7 @@ def held_out_from(sheet: Sheet, table: Table, weight: str | None) -> HeldOut:
 
 
 def on_held_out(
-    rows: HeldOut, model: Model, table: Table, options: Options, tune: bool, progress: Progress = None
+    rows: HeldOut, model: Model, table: TrainingSet, options: Options, tune: bool, progress: Progress = None
 ) -> dict[str, Any]:
     cart = _finished(table, _as_cart(options), tune, progress)
     return {
@@ -73,17 +73,17 @@ def on_held_out(
 
 
 def cross_validated(
-    table: Table, count: int, options: Options, tune: bool, progress: Progress = None
+    table: TrainingSet, count: int, options: Options, tune: bool, progress: Progress = None
 ) -> dict[str, Any]:
     """Each fold is fitted as the whole table was, tuning and time limit included."""
     ours: list[Score] = []
     carts: list[Score] = []
-    for training_rows, held_out_rows in folds(table.labels, count, options.seed):
+    for training_rows, held_out_rows in folds(table.targets, count, options.seed):
         training, held_out = table.take(training_rows), table.take(held_out_rows)
         for scores, chosen in ((ours, options), (carts, _as_cart(options))):
             model = _finished(training, chosen, tune, progress)
             predicted = model.predict(held_out.by_name(), held_out.n_rows)
-            scores.append(_score(model, held_out.labels, predicted, held_out.copies))
+            scores.append(_score(model, held_out.targets, predicted, held_out.copies))
     return {"folds": count, "rows": table.n_rows, **_pooled(ours).record(), "cart": _pooled(carts).record()}
 
 
@@ -92,7 +92,7 @@ def _as_cart(options: Options) -> Options:
     return replace(Options(algo="cart"), **{name: getattr(options, name) for name in shared})
 
 
-def _finished(table: Table, options: Options, tune: bool, progress: Progress) -> Model:
+def _finished(table: TrainingSet, options: Options, tune: bool, progress: Progress) -> Model:
     fit = fit_table(table, options, tune, progress)
     if fit.record["status"] == "interrupted":
         raise KeyboardInterrupt

@@ -9,7 +9,7 @@ def without_light_leaves(tree: Tree, problem: Problem, share: float, leaf_cost: 
     """Each test that cuts off less than `share` of all the weight gives way to its heavier branch."""
     while True:
         totals = tree.class_totals(
-            tree.apply(problem.values), problem.labels, problem.n_classes, problem.weights
+            tree.apply(problem.values), problem.targets, problem.n_classes, problem.weights
         )
         weight = totals.sum(axis=1)
         for node in tree.splits():

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from odt_cli.datasets.tables.decoding import decode
-from odt_cli.datasets.tables.encoding import Encoded
+from odt_cli.fitting.decoding import decode
+from odt_cli.fitting.encoding import Encoded
 from odt_cli.fitting.light_leaves import without_light_leaves
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
@@ -77,7 +77,7 @@ def search(
 
 def _recounted(encoded: Encoded, claimed: Result, tree: Tree, options: Options) -> Searched:
     table, model = encoded.table, decode(encoded, tree)
-    wrong = model.predict(table.by_name(), table.n_rows) != table.labels
+    wrong = model.predict(table.by_name(), table.n_rows) != table.targets
     error = int(wrong.sum())
     loss = error if table.costs is None else float(table.costs[wrong].sum())
     result = replace(claimed, tree=tree, error=error, objective=loss + options.leaf_cost * model.n_leaves)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from odt_cli.datasets.tables.encoding import Encoded
+from odt_cli.fitting.encoding import Encoded
 from odt_cli.fitting.folds import folds
 from odt_cli.fitting.search import Clock, Progress, search
 from odt_cli.solvers.options import APPLIES_TO, Options
@@ -40,7 +40,7 @@ def tune(encoded: Encoded, options: Options, clock: Clock, progress: Progress = 
     table, trials = encoded.table, []
     if table.n_rows < 2 * FOLDS:
         return Tuning([])
-    parts = folds(table.labels, FOLDS, options.seed)[: 1 if table.n_rows >= _ONE_FOLD_FROM else FOLDS]
+    parts = folds(table.targets, FOLDS, options.seed)[: 1 if table.n_rows >= _ONE_FOLD_FROM else FOLDS]
     kept_back = (1 - SHARE) * clock.remaining() if np.isfinite(clock.limit) else 0.0
     try:
         for depth in range(1, options.depth + 1):
@@ -99,7 +99,7 @@ def _trials(
             if found.result.status == "interrupted":
                 raise KeyboardInterrupt
             losses[at] += weights[
-                found.model.predict(held_out.by_name(), held_out.n_rows) != held_out.labels
+                found.model.predict(held_out.by_name(), held_out.n_rows) != held_out.targets
             ].sum()
             leaves[at] += found.model.n_leaves / len(parts)
     return [

@@ -1,14 +1,14 @@
 """Simulated annealing on a deep tree whose last levels are always solved exactly.
 
 A sweep goes top-down. At each node it proposes another test, keeps the tests below where they still split,
-regrows greedily where they do not, and accepts a loss of up to -T ln(u). It runs on views with all their columns.
+regrows greedily where they do not, and accepts a loss of up to -T ln(u). It runs on nodes with all their candidates.
 """
 
 import math
 
-from odt_cli.kernels.bits.columns import differing_rows
-from odt_cli.kernels.bits.ordering import column_impurity, order_candidates
-from odt_cli.kernels.bits.view import View, is_candidate, side_loss, split_view, weigh_sides
+from odt_cli.kernels.bits.bit_node import BitNode, is_allowed, side_loss, split_bits, weigh_sides
+from odt_cli.kernels.bits.ordering import candidate_impurity, order_candidates
+from odt_cli.kernels.bits.twins import differing_rows
 from odt_cli.kernels.branches import copy_branch, subtree_end
 from odt_cli.kernels.incumbent import NO_COST, cost_to_beat, publish
 from odt_cli.kernels.levels import Level, descend, floor_of
@@ -16,7 +16,7 @@ from odt_cli.kernels.machine.compiling import entry, inline, kernel
 from odt_cli.kernels.machine.scalars import folded_product
 from odt_cli.kernels.machine.spans import Span, move
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.node import ABORTED, NO_COLUMN, must_stop
+from odt_cli.kernels.node import ABORTED, NO_CANDIDATE, must_stop
 from odt_cli.kernels.proof import prove
 from odt_cli.tree.flat import LEAF
 
@@ -46,7 +46,7 @@ def anneal(root: Level, chain: Chain) -> None:
     rules, depth = root.node.rules, root.search.depth
     start, floor = rules.work, floor_of(root)
     chain.trial[0] = 0
-    cost = _regrow(root, chain, depth, 1, NO_COLUMN, _SAME_SIDES, root.leaf_loss)
+    cost = _regrow(root, chain, depth, 1, NO_CANDIDATE, _SAME_SIDES, root.leaf_loss)
     if cost == _REJECTED:
         return
     chain.cost = 0
@@ -61,31 +61,31 @@ def anneal(root: Level, chain: Chain) -> None:
 
 @kernel
 def _sweep(level: Level, chain: Chain, depth: int, position: int) -> None:
-    view, tree = level.node, chain.tree
-    if depth <= chain.exact_depth or level.leaf_loss == 0 or must_stop(view.rules):
+    node, tree = level.node, chain.tree
+    if depth <= chain.exact_depth or level.leaf_loss == 0 or must_stop(node.rules):
         return
     _build(level)
-    order_candidates(view, view, True)
-    view.rules.work += view.n_columns * 6
-    for _ in range(_PROPOSALS if view.n_ordered else 0):
+    order_candidates(node, node, True)
+    node.rules.work += node.n_candidates * 6
+    for _ in range(_PROPOSALS if node.n_ordered else 0):
         cost = _cost_at(chain, position)
-        column, source, sides = _propose(view, chain, position)
-        if column >= 0 and column != tree[position] and is_candidate(view, column):
+        candidate, source, sides = _propose(node, chain, position)
+        if candidate >= 0 and candidate != tree[position] and is_allowed(node, candidate):
             allowed = cost + int(-chain.temperature * math.log(_uniform(chain)))
             chain.trial[0] = 0
-            trial_cost = _regrow(level, chain, depth, source, column, sides, allowed)
+            trial_cost = _regrow(level, chain, depth, source, candidate, sides, allowed)
             if trial_cost != _REJECTED:
                 _accept(level, chain, position, trial_cost - cost)
         if cost == 0:
             break
-    column = tree[position]
-    for side in range(2 if column >= 0 and depth > chain.exact_depth + 1 else 0):
-        descend(level, column, side, side_loss(view, column, side))
+    candidate = tree[position]
+    for side in range(2 if candidate >= 0 and depth > chain.exact_depth + 1 else 0):
+        descend(level, candidate, side, side_loss(node, candidate, side))
         _sweep(level.child, chain, depth - 1, _child_at(tree, position, side))
 
 
 @inline
-def _propose(view: View, chain: Chain, position: int) -> tuple[int, int, int]:
+def _propose(node: BitNode, chain: Chain, position: int) -> tuple[int, int, int]:
     """A test, the position whose tests go below it, and how."""
     tree, kind = chain.tree, _uniform(chain)
     if kind < 0.25 and tree[position] >= 0:  # lift a descendant's test
@@ -93,46 +93,49 @@ def _propose(view: View, chain: Chain, position: int) -> tuple[int, int, int]:
         if tree[below] >= 0 and _uniform(chain) < 0.4:
             below = _child_at(tree, below, _below(chain, 2))
         return tree[below], position, _WHOLE_SUBTREE
-    rank = int((view.n_ordered + 1) ** _uniform(chain)) - 1 if kind < 0.6 else _below(chain, view.n_ordered)
-    column, manner = view.order[min(rank, view.n_ordered - 1)], _uniform(chain)
+    rank = int((node.n_ordered + 1) ** _uniform(chain)) - 1 if kind < 0.6 else _below(chain, node.n_ordered)
+    candidate, manner = node.order[min(rank, node.n_ordered - 1)], _uniform(chain)
     if manner < 0.15 or tree[position] < 0:
-        return column, _NOWHERE, _SAME_SIDES
+        return candidate, _NOWHERE, _SAME_SIDES
     if manner < 0.5:
-        return column, position, _WHOLE_SUBTREE
-    opposed = 2 * differing_rows(view, column, tree[position]) > view.n_rows
-    return column, position, _SWAPPED_SIDES if opposed else _SAME_SIDES
+        return candidate, position, _WHOLE_SUBTREE
+    opposed = 2 * differing_rows(node, candidate, tree[position]) > node.n_rows
+    return candidate, position, _SWAPPED_SIDES if opposed else _SAME_SIDES
 
 
 @kernel
 def _regrow(
-    level: Level, chain: Chain, depth: int, source: int, column: int, sides: int, allowed: int
+    level: Level, chain: Chain, depth: int, source: int, candidate: int, sides: int, allowed: int
 ) -> int:
     """Append a subtree for the level to the trial. Returns its cost, or `_REJECTED` if that is over `allowed`."""
-    view, tree, trial = level.node, chain.tree, chain.trial
-    start, price = trial[0], view.rules.split_cost
-    if depth <= chain.exact_depth or level.leaf_loss <= price:
+    node, tree, trial = level.node, chain.tree, chain.trial
+    start, leaf_cost = trial[0], node.rules.leaf_cost
+    if depth <= chain.exact_depth or level.leaf_loss <= leaf_cost:
         return _append_optimum(level, chain, min(depth, chain.exact_depth), allowed)
     _build(level)
-    if column == NO_COLUMN:
-        source = _first_live(view, tree, source)
-        column = tree[source] if source != _NOWHERE else _greediest(view)
-    cost, limit = price if column != NO_COLUMN else _REJECTED, min(allowed, level.leaf_loss - (price > 0))
+    if candidate == NO_CANDIDATE:
+        source = _first_live(node, tree, source)
+        candidate = tree[source] if source != _NOWHERE else _greediest(node)
+    cost, limit = (
+        leaf_cost if candidate != NO_CANDIDATE else _REJECTED,
+        min(allowed, level.leaf_loss - (leaf_cost > 0)),
+    )
     trial[0] += 1
-    trial[start + 1], chain.trial_costs[start + 1] = column, price
+    trial[start + 1], chain.trial_costs[start + 1] = candidate, leaf_cost
     for side in range(2):
         if cost > limit:
             break
-        descend(level, column, side, side_loss(view, column, side))
+        descend(level, candidate, side, side_loss(node, candidate, side))
         below = (
             source if source == _NOWHERE or sides == _WHOLE_SUBTREE else _child_at(tree, source, side ^ sides)
         )
         cost += _regrow(
-            level.child, chain, depth - 1, below, _free(NO_COLUMN), _free(_SAME_SIDES), limit - cost
+            level.child, chain, depth - 1, below, _free(NO_CANDIDATE), _free(_SAME_SIDES), limit - cost
         )
     if cost <= limit:
         return cost
     trial[0] = start
-    return _REJECTED if must_stop(view.rules) else _append_optimum(level, chain, 0, allowed)
+    return _REJECTED if must_stop(node.rules) else _append_optimum(level, chain, 0, allowed)
 
 
 @inline
@@ -174,30 +177,30 @@ def _accept(level: Level, chain: Chain, position: int, change: int) -> None:
 @inline
 def _build(level: Level) -> None:
     if not level.is_built:
-        split_view(level.parent.node, level.column, level.side)
+        split_bits(level.parent.node, level.candidate, level.side)
         level.is_built = True
     weigh_sides(level.node)
 
 
 @inline
-def _first_live(view: View, tree: Span, position: int) -> int:
-    """Follow the view's rows down from `position` to the first test that splits them."""
+def _first_live(node: BitNode, tree: Span, position: int) -> int:
+    """Follow the node's rows down from `position` to the first test that splits them."""
     while position != _NOWHERE and tree[position] > LEAF:
-        if is_candidate(view, tree[position]):
+        if is_allowed(node, tree[position]):
             return position
-        position = _child_at(tree, position, int(2 * view.ones[tree[position]] > view.n_rows))
+        position = _child_at(tree, position, int(2 * node.ones[tree[position]] > node.n_rows))
     return _NOWHERE
 
 
 @kernel
-def _greediest(view: View) -> int:
-    chosen, lowest = NO_COLUMN, math.inf
-    for column in range(view.n_columns):
-        if is_candidate(view, column):
-            score = column_impurity(view, column)
+def _greediest(node: BitNode) -> int:
+    chosen, lowest = NO_CANDIDATE, math.inf
+    for candidate in range(node.n_candidates):
+        if is_allowed(node, candidate):
+            score = candidate_impurity(node, candidate)
             if score < lowest:
-                chosen, lowest = column, score
-    view.rules.work += view.n_columns * 3
+                chosen, lowest = candidate, score
+    node.rules.work += node.n_candidates * 3
     return chosen
 
 

@@ -5,13 +5,13 @@ Everything here keeps the paper's order of visits, its trees and its count of ca
 
 from typing import Self
 
+from odt_cli.kernels.bits.bit_node import BitNode, side_loss, split_bits, weigh_sides
 from odt_cli.kernels.bits.ordering import (
     keep_best_candidates,
     list_candidates,
     score_candidates,
     sort_candidates,
 )
-from odt_cli.kernels.bits.view import View, side_loss, split_view, weigh_sides
 from odt_cli.kernels.branches import copy_branch, join, set_leaf
 from odt_cli.kernels.cache import Cache, Key, recall, remember
 from odt_cli.kernels.incumbent import NO_COST, Incumbent, cost_to_beat, publish
@@ -40,12 +40,12 @@ class Frame(Struct):
     child: Self
     parent: Self
     run: Run
-    node: View
+    node: BitNode
     depth: int  # levels left
     tree: Span  # the result; empty if nothing beat the bound
     complete: bool  # nothing below was cut, by the limit or by a stop
     # The split in progress.
-    column: int
+    candidate: int
     side: int
     first_tree: Span
     elsewhere: int  # what the rest of the whole tree would cost if the search stopped now
@@ -59,29 +59,29 @@ def restart(root: Frame, bound: int, limit: int) -> int:
 @kernel
 def search(frame: Frame, key: Key, leaf_error: int, bound: int, limit: int) -> int:
     """The least error below `bound` within `limit` discrepancies; `bound` or more if there is none."""
-    run, view, child = frame.run, frame.node, frame.child
+    run, node, child = frame.run, frame.node, frame.child
     error = _enter(frame, key, leaf_error, bound, limit)
     if error >= 0:
         return error
     error = NO_COST
-    for rank in range(view.n_ordered):
+    for rank in range(node.n_ordered):
         if rank > limit or _spent(run):
             frame.complete = False
             break
-        column = frame.column = view.order[rank]
-        leaf_0, leaf_1 = side_loss(view, column, 0), side_loss(view, column, 1)
+        candidate = frame.candidate = node.order[rank]
+        leaf_0, leaf_1 = side_loss(node, candidate, 0), side_loss(node, candidate, 1)
         frame.side, child.elsewhere = 0, frame.elsewhere + leaf_1
-        first = search(child, _item(run, key, column, 0), leaf_0, bound, limit - rank)
+        first = search(child, _item(run, key, candidate, 0), leaf_0, bound, limit - rank)
         frame.complete &= child.complete
         if first >= bound:
             continue
         copy_branch(frame.first_tree, child.tree)
         frame.side, child.elsewhere = 1, frame.elsewhere + first
-        second = search(child, _item(run, key, column, 1), leaf_1, bound - first, limit - rank)
+        second = search(child, _item(run, key, candidate, 1), leaf_1, bound - first, limit - rank)
         frame.complete &= child.complete
         if first + second < bound:
             error = bound = first + second
-            join(frame.tree, column, frame.first_tree, child.tree)
+            join(frame.tree, candidate, frame.first_tree, child.tree)
             _report(frame, error)
             if error == 0:
                 frame.complete = True
@@ -97,8 +97,8 @@ def _spent(run: Run) -> bool:
 
 
 @inline
-def _item(run: Run, key: Key, column: int, side: int) -> Key:
-    at = 4 * column + 2 * side
+def _item(run: Run, key: Key, candidate: int, side: int) -> Key:
+    at = 4 * candidate + 2 * side
     return key[0] + run.item_keys[at], key[1] + run.item_keys[at + 1]
 
 
@@ -117,55 +117,55 @@ def _enter(frame: Frame, key: Key, leaf_error: int, bound: int, limit: int) -> i
 
 @kernel
 def _expand(frame: Frame, key: Key, leaf_error: int, bound: int, limit: int) -> int:
-    run, view, parent = frame.run, frame.node, frame.parent
+    run, node, parent = frame.run, frame.node, frame.parent
     known = recall(run.cache, key, frame.tree)
     if frame.tree[0] or known >= bound:
         return known
     is_root = frame.depth == run.depth
     if not is_root:
-        split_view(parent.node, parent.column, parent.side)
-    list_candidates(view, parent.node, is_root)
-    if view.n_ordered == 0:
+        split_bits(parent.node, parent.candidate, parent.side)
+    list_candidates(node, parent.node, is_root)
+    if node.n_ordered == 0:
         set_leaf(frame.tree)
         return leaf_error
-    weigh_sides(view)
+    weigh_sides(node)
     if frame.depth == 1:
         return _prepare_last_level(frame, key, bound, limit)
     if run.sorts:
-        score_candidates(view)
-        sort_candidates(view)
+        score_candidates(node)
+        sort_candidates(node)
     return -1
 
 
 @inline
 def _prepare_last_level(frame: Frame, key: Key, bound: int, limit: int) -> int:
     """Like `_enter`. No child inherits this order, so only the candidates within the limit matter."""
-    run, view = frame.run, frame.node
-    is_cut = view.n_ordered > limit + 1
+    run, node = frame.run, frame.node
+    is_cut = node.n_ordered > limit + 1
     frame.complete = not is_cut
     if is_cut and run.sorts:
-        score_candidates(view)
-        keep_best_candidates(view, limit + 1)
-    view.n_ordered = min(view.n_ordered, limit + 1)
-    if _all_fail(run, view, bound):
+        score_candidates(node)
+        keep_best_candidates(node, limit + 1)
+    node.n_ordered = min(node.n_ordered, limit + 1)
+    if _all_fail(run, node, bound):
         if frame.complete:
             remember(run.cache, key, 1, bound, frame.tree)
         return bound
     if run.sorts:
         if not is_cut:
-            score_candidates(view)
-        sort_candidates(view)
+            score_candidates(node)
+        sort_candidates(node)
     return -1
 
 
 @inline
-def _all_fail(run: Run, view: View, bound: int) -> bool:
+def _all_fail(run: Run, node: BitNode, bound: int) -> bool:
     """If no pair of leaves beats the bound, their order is of no account: add up the calls and say so."""
-    calls, n_better = run.calls + view.n_ordered, 0
-    for rank in range(view.n_ordered):
-        first = side_loss(view, view.order[rank], 0)
+    calls, n_better = run.calls + node.n_ordered, 0
+    for rank in range(node.n_ordered):
+        first = side_loss(node, node.order[rank], 0)
         calls += first < bound
-        n_better += first + side_loss(view, view.order[rank], 1) < bound
+        n_better += first + side_loss(node, node.order[rank], 1) < bound
     if n_better or calls >= run.budget:
         return False
     run.calls = calls
@@ -185,7 +185,7 @@ def _report(frame: Frame, error: int) -> None:
         before = frame.first_tree[0] if frame.side else 0
         move(branch[2 + before :], branch[1:], branch[0])
         move(branch[2:], frame.first_tree[1:], before)
-        branch[1] = frame.column
+        branch[1] = frame.candidate
         branch[0] += 1 + before
         if frame.side == 0:
             branch[0] += 1

@@ -5,7 +5,7 @@ from odt_cli.kernels.machine.compiling import entry, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.node import NO_COLUMN, Node, column_of, leaf_loss, purest_column, split, test_of
+from odt_cli.kernels.node import NO_CANDIDATE, Node, candidate_of, leaf_loss, purest_candidate, split, test_of
 from odt_cli.tree.flat import LEAF
 
 
@@ -26,12 +26,12 @@ def grow(root: Node, growth: Growth) -> int:
 
 @kernel
 def _grow(node: Node, parent: Node, depth: int, is_planned: bool, growth: Growth) -> int:
-    column, is_first = NO_COLUMN, is_planned or depth == growth.depth
+    candidate, is_first = NO_CANDIDATE, is_planned or depth == growth.depth
     if is_planned:
         token = growth.plan[growth.n_followed]
         growth.n_followed += 1
         if token >= 0:
-            column = column_of(node, token)
+            candidate = candidate_of(node, token)
         else:
             is_planned, depth = False, int(token == STUMP)
     if (
@@ -40,14 +40,14 @@ def _grow(node: Node, parent: Node, depth: int, is_planned: bool, growth: Growth
         and leaf_loss(node) > 0
         and not (growth.can_stop and peek(node.rules.stop_flag, 0))
     ):
-        column = purest_column(node, parent, is_first)
+        candidate = purest_candidate(node, parent, is_first)
     branch = growth.branch
     branch[0] += 1
-    branch[branch[0]] = LEAF if column == NO_COLUMN else test_of(node, column)
-    if column == NO_COLUMN:
+    branch[branch[0]] = LEAF if candidate == NO_CANDIDATE else test_of(node, candidate)
+    if candidate == NO_CANDIDATE:
         return leaf_loss(node)
     loss = 0
     for side in range(2):
-        split(node, column, side, depth - 1)
+        split(node, candidate, side, depth - 1)
         loss += _grow(node.child, node, depth - 1, is_planned, growth)
     return loss

@@ -20,8 +20,8 @@ class Search(Struct):
     cache: Cache
     incumbent: Incumbent
     salts: Span  # four random numbers, then two for each word of a cover
-    doomed: Span  # a cover of the rows that no tree gets right; empty until they are known
-    bit_weight: Span  # the weight of the row at each bit of a cover
+    floor_rows: Span  # a cover of the rows that have a part in the floor; empty until they are known
+    floor_at_bit: Span  # that part, for the row at each bit of a cover
     depth: int  # of the whole tree
     is_threaded: bool
     is_helper: bool  # not the first thread
@@ -36,7 +36,7 @@ class Level(Struct):
     node: Node
     is_root: bool
     is_built: bool  # a node is only split off once the cache has missed
-    column: int  # of the parent
+    candidate: int  # of the parent
     side: int
     cover: Span
     leaf_loss: int
@@ -46,9 +46,9 @@ class Level(Struct):
     bound: int  # of an aborted proof at the root
 
 
-def new_levels(search: Search, nodes: list[Node], cover: np.ndarray) -> list[Level]:
+def new_levels(search: Search, nodes: list[Node], cover: np.ndarray, leaf_loss: int) -> list[Level]:
     levels: list[Level] = []
-    for above, node in enumerate(nodes):
+    for above, node in enumerate(nodes[: search.depth + 1]):
         sides = allocate(8, np.int64)
         level = Level(
             search=search,
@@ -63,15 +63,15 @@ def new_levels(search: Search, nodes: list[Node], cover: np.ndarray) -> list[Lev
         levels.append(level)
     root = levels[0]
     root.is_root = root.is_built = True
-    root.leaf_loss = int(nodes[0].class_weight.sum() - nodes[0].class_weight.max())
+    root.leaf_loss = leaf_loss
     return levels
 
 
 @inline
-def descend(level: Level, column: int, side: int, leaf_loss: int) -> None:
+def descend(level: Level, candidate: int, side: int, leaf_loss: int) -> None:
     child = level.child
-    child.column, child.side, child.leaf_loss, child.is_built = column, side, leaf_loss, False
-    cover_side(level.node, column, side, level.cover, child.cover)
+    child.candidate, child.side, child.leaf_loss, child.is_built = candidate, side, leaf_loss, False
+    cover_side(level.node, candidate, side, level.cover, child.cover)
 
 
 @inline
@@ -89,10 +89,10 @@ def key_of(level: Level, depth: int, leaves: int) -> Key:
 
 @inline
 def floor_of(level: Level) -> int:
-    doomed, weight = level.search.doomed, level.search.bit_weight
+    floor_rows, weight = level.search.floor_rows, level.search.floor_at_bit
     floor = 0
-    for word in range(len(doomed)):
-        rows = doomed[word] & level.cover[word]
+    for word in range(len(floor_rows)):
+        rows = floor_rows[word] & level.cover[word]
         while rows:
             floor += weight[64 * word + lowest_bit(rows)]
             rows &= rows - 1

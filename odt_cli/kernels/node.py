@@ -1,7 +1,7 @@
 """What a search may ask of a node, whether its rows are packed in bits or sorted by value.
 
 A node has the fields `child` (the node that `split` overwrites), `rules`, `n_rows` and `class_weight`.
-A *column* is a node's own handle on a test; side 0 of a test is the left branch.
+A *candidate* is a node's own handle on a test; side 0 of a test is the left branch.
 """
 
 from typing import Any
@@ -13,17 +13,18 @@ from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
 
 Node = Any
-NO_COLUMN = -1
+NO_CANDIDATE = -1
 PRIVATE = -1
 ABORTED = -1  # in place of a cost: stopped, or out of work
 
 
 class Rules(Struct):
-    """What the nodes of one thread share. Costs are whole numbers: row weights plus `split_cost` a test."""
+    """What the nodes of one thread share. Costs are whole numbers: row weights plus `leaf_cost` a test."""
 
     min_support: int
-    split_cost: int
-    small_leaf_weight: int  # the most that a leaf short of the minimum support can hold
+    leaf_cost: int
+    small_leaf_influence: int  # the most that a leaf short of the minimum support can hold
+    screens: bool  # at depth 2 a close lower bound is much cheaper than the optimum
     criterion: Criterion
     stop_flag: Span
     claims: Span  # common to all threads: which of the root's candidates one of them has taken
@@ -40,7 +41,7 @@ class Rules(Struct):
 class Choice(Struct):
     """The candidate in hand, and what is known of its two sides."""
 
-    column: int
+    candidate: int
     test: int
     has_neighbours: bool  # open candidates whose sides hold one of its sides and more
     leaves: Span  # by side, like the next three: the most that it may have
@@ -60,9 +61,11 @@ def bound_with_more_rows(rules: Rules, bound: int, leaves: int) -> int:
 
     Without them each such leaf can be dropped, at the cost of at most its rows.
     """
-    if rules.small_leaf_weight == 0:
+    if rules.small_leaf_influence == 0:
         return bound
-    return max(0, bound - rules.small_leaf_weight * min(leaves - 1, bound // rules.small_leaf_weight + 1))
+    return max(
+        0, bound - rules.small_leaf_influence * min(leaves - 1, bound // rules.small_leaf_influence + 1)
+    )
 
 
 @inline
@@ -75,27 +78,27 @@ def leaf_loss(node: Node) -> int:
 
 
 @Generic
-def split(node: Node, column: int, side: int, depth: int) -> None:
-    """Make `node.child` one side of the column, for a subtree of that depth."""
+def split(node: Node, candidate: int, side: int, depth: int) -> None:
+    """Make `node.child` one side of the candidate, for a subtree of that depth."""
 
 
 @Generic
-def purest_column(node: Node, parent: Node, is_root: bool) -> int:
-    """The greedy choice among the columns that leave enough rows on both sides, or `NO_COLUMN`."""
+def purest_candidate(node: Node, parent: Node, is_root: bool) -> int:
+    """The greedy choice among the candidates that leave enough rows on both sides, or `NO_CANDIDATE`."""
 
 
 @Generic
-def test_of(node: Node, column: int) -> int:
-    """The number of a column's test, which is the same at every node."""
+def test_of(node: Node, candidate: int) -> int:
+    """The number of a candidate's test, which is the same at every node."""
 
 
 @Generic
-def column_of(node: Node, test: int) -> int:
+def candidate_of(node: Node, test: int) -> int:
     """The inverse of `test_of`, at a node made by `split` and for a test that splits it."""
 
 
 @Generic
-def split_for_proof(node: Node, column: int, side: int, depth: int) -> None:
+def split_for_proof(node: Node, candidate: int, side: int, depth: int) -> None:
     """Like `split`, for a child that will only be solved exactly, to that depth."""
 
 
@@ -123,7 +126,7 @@ def learn(node: Node, choice: Choice, side: int, bound: int) -> None:
 
 
 @Generic
-def cover_side(node: Node, column: int, side: int, cover: Span, side_cover: Span) -> None:
+def cover_side(node: Node, candidate: int, side: int, cover: Span, side_cover: Span) -> None:
     """From the set of the node's rows, one bit each, the set of the rows on one side."""
 
 

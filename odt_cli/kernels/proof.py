@@ -45,7 +45,7 @@ def prove(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
     search, rules = level.search, level.node.rules
     depth = min(depth, leaves - 1)
     leaves = min(leaves, 1 << depth)
-    lower = max(lower, floor_of(level) + rules.split_cost)
+    lower = max(lower, floor_of(level) + rules.leaf_cost)
     upper = min(upper, level.leaf_loss + 1)
     if depth == 0 or level.leaf_loss <= lower:
         set_leaf(level.tree)
@@ -61,7 +61,7 @@ def prove(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
     if must_stop(rules):
         return ABORTED
     if not level.is_built:
-        split_for_proof(level.parent.node, level.column, level.side, depth)
+        split_for_proof(level.parent.node, level.candidate, level.side, depth)
         level.is_built = True
     if depth <= 2:
         cost = solve_shallow(level.node, leaves, lower, upper, level.tree)
@@ -81,7 +81,7 @@ def _is_whole(level: Level, depth: int) -> bool:
 @step
 def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
     search, node = level.search, level.node
-    is_whole, price, most_a_side = _is_whole(level, depth), node.rules.split_cost, 1 << (depth - 1)
+    is_whole, leaf_cost, most_a_side = _is_whole(level, depth), node.rules.leaf_cost, 1 << (depth - 1)
     # A shallower tree is a start, wins ties, and bounds the larger side of every lopsided test.
     goes_shallower = node.rules.shallower_first and not (is_whole and search.is_helper)
     best = prove(level, (depth - 1) * goes_shallower, leaves, lower, upper + search.slack)
@@ -97,18 +97,18 @@ def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: 
             break
         level.choice.leaves[0], level.choice.leaves[1] = left, leaves - left
         open_candidates(node, shallower, left - fewest_left if is_whole and search.is_threaded else PRIVATE)
-        while min(best, cutoff) > lower and next_candidate(node, min(best, cutoff) - price, level.choice):
+        while min(best, cutoff) > lower and next_candidate(node, min(best, cutoff) - leaf_cost, level.choice):
             cost = _try_choice(level, depth, min(best, cutoff))
             if cost == ABORTED:
                 if is_whole and leaves == 2 * most_a_side:
-                    level.bound = min(least, least_bound(node) + price)
+                    level.bound = min(least, least_bound(node) + leaf_cost)
                 return ABORTED
             if cost < min(best, cutoff):
                 best = cost
                 _found(level, best)
             if is_whole:
                 cutoff = cost_to_beat(search.incumbent)
-        least = min(least, least_bound(node) + price)
+        least = min(least, least_bound(node) + leaf_cost)
     if best < cutoff or (level.tree[0] and best <= least):
         return best
     level.tree[0] = 0
@@ -119,7 +119,7 @@ def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: 
 def _try_choice(level: Level, depth: int, to_beat: int) -> int:
     """Solve both sides of the choice, the worse first, and put them into `level.tree` if they cost less."""
     search, node, child, choice = level.search, level.node, level.child, level.choice
-    cut = to_beat - node.rules.split_cost
+    cut = to_beat - node.rules.leaf_cost
     first = int(choice.leaf_loss[1] > choice.leaf_loss[0])
     if (
         choice.has_neighbours
@@ -131,9 +131,15 @@ def _try_choice(level: Level, depth: int, to_beat: int) -> int:
             return ABORTED
         if choice.bound[0] + choice.bound[1] >= cut:
             return to_beat
+    if depth == 3 and node.rules.screens:
+        if _screen_sides(level, depth, first, cut) == ABORTED:
+            search.progress = share_settled(node, 0.0)
+            return ABORTED
+        if choice.bound[0] + choice.bound[1] >= cut:
+            return to_beat
     for turn in range(2):
         side = first ^ turn
-        descend(level, choice.column, side, choice.leaf_loss[side])
+        descend(level, choice.candidate, side, choice.leaf_loss[side])
         # Slack buys a stronger bound than this test needs, which rules out similar tests.
         allowed = cut - choice.bound[1 - side] + search.slack
         cost = prove(child, depth - 1, choice.leaves[side], choice.bound[side], allowed)
@@ -147,22 +153,39 @@ def _try_choice(level: Level, depth: int, to_beat: int) -> int:
             copy_branch(level.first_tree, child.tree)
     left, right = (child.tree, level.first_tree) if first else (level.first_tree, child.tree)
     join(level.tree, choice.test, left, right)
-    return choice.bound[0] + choice.bound[1] + node.rules.split_cost
+    return choice.bound[0] + choice.bound[1] + node.rules.leaf_cost
+
+
+@step
+def _screen_sides(level: Level, depth: int, first: int, cut: int) -> int:
+    """Bound two sides of depth 2. Asked only to beat what is known, the depth-2 solver stops at its screen."""
+    choice, cost = level.choice, 0
+    for turn in range(2):
+        side = first ^ turn
+        descend(level, choice.candidate, side, choice.leaf_loss[side])
+        known = max(choice.bound[side], floor_of(level.child) + level.node.rules.leaf_cost)
+        cost = prove(level.child, depth - 1, choice.leaves[side], choice.bound[side], known + 1)
+        if cost == ABORTED:
+            break
+        learn(level.node, choice, side, cost)
+        if choice.bound[0] + choice.bound[1] >= cut:
+            break
+    return cost
 
 
 @step
 def _relax_sides(level: Level, depth: int, first: int, cut: int) -> int:
     """Bound the sides by their optima without the minimum support: quicker to find, and good for neighbours too."""
     choice, rules = level.choice, level.node.rules
-    support, small_leaf_weight, cost = rules.min_support, rules.small_leaf_weight, 0
+    support, small_leaf_influence, cost = rules.min_support, rules.small_leaf_influence, 0
     for turn in range(2):
         side = first ^ turn
-        descend(level, choice.column, side, choice.leaf_loss[side])
-        rules.min_support, rules.small_leaf_weight = 1, 0
+        descend(level, choice.candidate, side, choice.leaf_loss[side])
+        rules.min_support, rules.small_leaf_influence = 1, 0
         cost = prove(
             level.child, depth - 1, choice.leaves[side], choice.relaxed[side], choice.leaf_loss[side] + 1
         )
-        rules.min_support, rules.small_leaf_weight = support, small_leaf_weight
+        rules.min_support, rules.small_leaf_influence = support, small_leaf_influence
         if cost == ABORTED:
             break
         choice.relaxed[side] = cost

@@ -26,6 +26,10 @@ class Costs:
     leaf_cost: float
     min_support: int
 
+    @property
+    def n_rows(self) -> int:
+        return self.problem.n_rows
+
     def objective(self, cost: int) -> float:
         return cost * self.unit + self.leaf_cost
 
@@ -52,8 +56,8 @@ def whole_costs(problem: Problem, leaf_cost: float, min_support: int) -> Costs:
     whole = np.rint(amounts * scale).astype(np.int32 if total * scale < _NARROW else np.int64)
     row = np.maximum(whole[:-1], 1)[level_of_row]
     by_class = np.ones(problem.n_classes, row.dtype)
-    by_class[problem.labels] = row
-    uniform = problem.weights is None or np.array_equal(by_class[problem.labels], row)
+    by_class[problem.targets] = row
+    uniform = problem.weights is None or np.array_equal(by_class[problem.targets], row)
     return Costs(
         problem, row, by_class if uniform else None, int(whole[-1]), 1 / scale, leaf_cost, min_support
     )

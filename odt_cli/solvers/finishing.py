@@ -9,7 +9,7 @@ from odt_cli.tree.pruning import pruned
 
 def _totals(tree: Tree, costs: Costs) -> np.ndarray:
     problem = costs.problem
-    return tree.class_totals(tree.apply(problem.values), problem.labels, problem.n_classes, costs.row)
+    return tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes, costs.row)
 
 
 def _cost(tree: Tree, totals: np.ndarray, costs: Costs) -> int:
@@ -27,8 +27,8 @@ def trimmed(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, int
     problem, is_too_small = costs.problem, None
     leaves = tree.apply(problem.values)
     if costs.min_support > 1:
-        is_too_small = tree.class_totals(leaves, 0 * problem.labels, 1)[:, 0] < costs.min_support
-    totals = tree.class_totals(leaves, problem.labels, problem.n_classes, costs.row)
+        is_too_small = tree.class_totals(leaves, 0 * problem.targets, 1)[:, 0] < costs.min_support
+    totals = tree.class_totals(leaves, problem.targets, problem.n_classes, costs.row)
     smaller = pruned(tree, totals, costs.split, max_leaves, is_too_small)
     if smaller.n_nodes < tree.n_nodes:
         return labelled_with_cost(smaller, costs)
@@ -47,7 +47,7 @@ def simplified(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, 
 
 def _idle_tests(tree: Tree, costs: Costs) -> list[tuple[int, int]]:
     """Pairs of a node and a child that does as well on all its rows; on one level, and last first."""
-    values, labels = costs.problem.values, costs.problem.labels
+    values, labels = costs.problem.values, costs.problem.targets
     rows = np.arange(len(labels))
     at, wrong = np.zeros_like(rows), tree.predict(values) != labels
     depth = tree.depth
@@ -56,7 +56,7 @@ def _idle_tests(tree: Tree, costs: Costs) -> list[tuple[int, int]]:
         rows, at = rows[inner], at[inner]
         goes_left = values[rows, tree.feature[at]] <= tree.threshold[at]
         own, other = np.where(goes_left, at + 1, tree.right[at]), np.where(goes_left, tree.right[at], at + 1)
-        wrong_there = tree.label[tree.descend(values, rows, other, below)] != labels[rows]
+        wrong_there = tree.value[tree.descend(values, rows, other, below)] != labels[rows]
         loss = np.zeros(tree.n_nodes, np.int64)
         np.add.at(loss, other, costs.row[rows] * (wrong_there.astype(np.int64) - wrong[rows]))
         idle = loss[other] <= 0

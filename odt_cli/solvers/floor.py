@@ -12,19 +12,19 @@ _SAMPLE_ROWS = 256
 def doomed_rows(problem: Problem) -> np.ndarray:
     """The rows outside the heaviest class of their group of equal rows.
 
-    Equal rows share a leaf, so any subtree loses at least the weight of the doomed rows that reach it.
+    Equal rows share a leaf, so any subtree loses at least the weight of the floor_rows rows that reach it.
     """
     rows, group = np.arange(problem.n_rows), np.zeros(problem.n_rows, dtype=np.int64)
     for key in _keys(problem.values):
         distinct, code = np.unique(key[rows], return_inverse=True)
         group = np.unique(group * len(distinct) + code, return_inverse=True)[1]
-        some_label = np.empty(len(rows), dtype=problem.labels.dtype)
-        some_label[group] = problem.labels[rows]
-        mixed = np.bincount(group, some_label[group] != problem.labels[rows])[group] > 0
+        some_label = np.empty(len(rows), dtype=problem.targets.dtype)
+        some_label[group] = problem.targets[rows]
+        mixed = np.bincount(group, some_label[group] != problem.targets[rows])[group] > 0
         rows, group = rows[mixed], group[mixed]
         if not len(rows):
             return rows
-    cells, cell = np.unique(group * problem.n_classes + problem.labels[rows], return_inverse=True)
+    cells, cell = np.unique(group * problem.n_classes + problem.targets[rows], return_inverse=True)
     weight = np.bincount(cell, None if problem.weights is None else problem.weights[rows])
     owner = cells // problem.n_classes
     order = np.lexsort((weight, owner))

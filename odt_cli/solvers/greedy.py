@@ -7,9 +7,9 @@ from odt_cli.kernels.impurity import ENTROPY, GINI
 from odt_cli.solvers.costs import whole_costs
 from odt_cli.solvers.finishing import labelled_with_cost, trimmed
 from odt_cli.solvers.floor import floor
-from odt_cli.solvers.layout import lay_out
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending
+from odt_cli.solvers.spaces.layout import lay_out
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.solvers.watch import Watch
 from odt_cli.tree.flat import Tree

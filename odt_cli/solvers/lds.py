@@ -6,21 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.kernels.branches import new_branch, tokens_of
 from odt_cli.kernels.cache import BYTES_PER_ENTRY, new_cache, salts
 from odt_cli.kernels.discrepancy import Frame, Run, restart
 from odt_cli.kernels.incumbent import NO_COST, Incumbent, new_incumbent
-from odt_cli.solvers.bit_space import BitSpace
 from odt_cli.solvers.costs import whole_costs
 from odt_cli.solvers.finishing import labelled_with_cost
 from odt_cli.solvers.floor import floor
-from odt_cli.solvers.memory import cache_bytes
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending
-from odt_cli.solvers.thresholds import quantile_tests
+from odt_cli.solvers.spaces.bit_space import BitSpace
+from odt_cli.solvers.spaces.threshold_tests import quantile_tests
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.solvers.watch import Watch
+from odt_cli.support.errors import InputError
+from odt_cli.support.memory import cache_bytes
 
 THRESHOLDS_A_COLUMN = 32
 _SPARE_ENTRIES = 16
@@ -79,7 +79,7 @@ def luby(position: int) -> int:
 def _root_frame(space: BitSpace, options: Options, watch: Watch, incumbent: Incumbent) -> Frame:
     itemsets = (2 * space.n_tests + 1) ** max(0, options.depth - 1) + _SPARE_ENTRIES
     run = Run(
-        cache=new_cache(cache_bytes(options, itemsets * BYTES_PER_ENTRY), 1, watch.stop_flag),
+        cache=new_cache(cache_bytes(options.memory, itemsets * BYTES_PER_ENTRY), 1, watch.stop_flag),
         incumbent=incumbent,
         item_keys=salts(4 * space.n_tests),
         stop_flag=watch.stop_flag,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from odt_cli.errors import InputError
+from odt_cli.support.errors import InputError
 
 MAX_DEPTH = 20
 MAX_THREADS = 256
@@ -23,6 +23,7 @@ CHOICES = {
 # Options that only some algorithms take. Giving one to another algorithm is an error.
 APPLIES_TO = {
     "threads": ("auto",),
+    "work_limit": ("auto",),
     "leaf_cost": ("auto", "cart", "c45"),
     "max_leaves": ("auto", "cart", "c45"),
     "schedule": ("lds",),
@@ -42,6 +43,7 @@ _WHOLE_NUMBERS = {
     "memory": (1, None),
     "threads": (1, MAX_THREADS),
     "max_leaves": (1, None),
+    "work_limit": (0, None),
     "max_discrepancy": (0, None),
     "recursion_budget": (0, None),
     "clusters": (1, None),
@@ -60,6 +62,10 @@ class Options:
     threads: int = 1
     leaf_cost: float = 0.0  # in (weighted) errors
     max_leaves: int | None = None
+    min_leaf_share: float = 0.0  # the least share of all the weight in a leaf
+    work_limit: int | None = (
+        None  # like `timeout`, in units of about a nanosecond that are the same in every run
+    )
     schedule: str | None = None
     max_discrepancy: int | None = None
     heuristic: str | None = None

@@ -8,11 +8,11 @@ from concurrent.futures import Future, wait
 from importlib import import_module
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.kernels.pauses import uncharged
-from odt_cli.solvers.memory import require_memory
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
+from odt_cli.support.memory import require_memory
+from odt_cli.support.pauses import uncharged
 from odt_cli.tree.flat import Tree
 from odt_cli.tree.recount import misclassified
 
@@ -125,11 +125,11 @@ def _tree(problem: Problem, found: Found | None) -> Tree:
         return found.build()
     leaf = Tree.leaf()
     leaves = leaf.apply(problem.values)
-    return leaf.relabelled(leaf.class_totals(leaves, problem.labels, problem.n_classes, problem.weights))
+    return leaf.relabelled(leaf.class_totals(leaves, problem.targets, problem.n_classes, problem.weights))
 
 
 def _recount(problem: Problem, options: Options, tree: Tree) -> tuple[int, float]:
-    wrong = misclassified(tree.to_dict(range(problem.n_classes)), problem.values, problem.labels)
+    wrong = misclassified(tree.to_dict(range(problem.n_classes)), problem.values, problem.targets)
     error = int(wrong.sum())
     loss = error if problem.weights is None else float(problem.weights[wrong].sum())
     return error, loss + options.leaf_cost * tree.n_leaves

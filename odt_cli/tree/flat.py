@@ -20,7 +20,7 @@ class Tree:
     feature: np.ndarray  # LEAF at a leaf
     threshold: np.ndarray
     right: np.ndarray  # the right child; a leaf points at itself
-    label: np.ndarray  # position of the predicted class; meaningful at leaves
+    value: np.ndarray  # what a leaf predicts, in the terms of the loss; meaningless at other nodes
 
     @classmethod
     def from_preorder(
@@ -75,7 +75,7 @@ class Tree:
     def subtree(self, node: int) -> Self:
         nodes = slice(node, self.end(node))
         return type(self)(
-            self.feature[nodes], self.threshold[nodes], self.right[nodes] - node, self.label[nodes]
+            self.feature[nodes], self.threshold[nodes], self.right[nodes] - node, self.value[nodes]
         )
 
     def grafted(self, node: int, branch: "Tree") -> Self:
@@ -87,7 +87,7 @@ class Tree:
         tree = self.from_preorder(
             spliced(self.feature, branch.feature), spliced(self.threshold, branch.threshold)
         )
-        return replace(tree, label=spliced(self.label, branch.label))
+        return replace(tree, value=spliced(self.value, branch.value))
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """The leaf that each row reaches."""
@@ -109,7 +109,7 @@ class Tree:
         return nodes
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        return self.label[self.apply(values)]
+        return self.value[self.apply(values)]
 
     def class_totals(
         self, leaves: np.ndarray, labels: np.ndarray, n_classes: int, weights: np.ndarray | None = None
@@ -130,11 +130,11 @@ class Tree:
 
     def relabelled(self, totals: np.ndarray) -> Self:
         """Every node predicts its heaviest class, the first of equals."""
-        return replace(self, label=totals.argmax(axis=1))
+        return replace(self, value=totals.argmax(axis=1))
 
     def to_dict(self, classes: Sequence[Any], node: int = 0) -> dict[str, Any]:
         if self.feature[node] == LEAF:
-            return {"label": classes[self.label[node]]}
+            return {"label": classes[self.value[node]]}
         return {
             "feature": int(self.feature[node]),
             "threshold": float(self.threshold[node]),

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from odt_cli.tree.columns import Column, Feature
+from odt_cli.tables.columns import Column, Feature
 from odt_cli.tree.flat import Tree
-from odt_cli.tree.outline import Outline, outlined
+from odt_cli.tree.show.outline import Outline, outlined
+from odt_cli.tree.show.text import as_text
 from odt_cli.tree.split import Rows, Split
-from odt_cli.tree.text import as_text
 
 # Testing every row at every node of a few levels is quicker than moving rows from node to node.
 _LEVELS_AT_ONCE = 4
@@ -62,7 +62,7 @@ class Model:
 
     def predict(self, columns: Mapping[str, Column], n_rows: int) -> np.ndarray:
         """Positions in `classes`."""
-        return self.shape.label.take(self.leaves(columns, n_rows))
+        return self.shape.value.take(self.leaves(columns, n_rows))
 
     def probabilities(self) -> np.ndarray:
         """Nodes x classes: each class's share of the training weight."""

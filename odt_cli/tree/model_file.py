@@ -9,12 +9,12 @@ from typing import Any, get_args
 
 import numpy as np
 
-from odt_cli.atomic import write_atomically
-from odt_cli.errors import InputError
-from odt_cli.tree.columns import MOMENTS, Feature, Kind
+from odt_cli.support.atomic import write_atomically
+from odt_cli.support.errors import InputError
+from odt_cli.tables.columns import MOMENTS, Feature, Kind
 from odt_cli.tree.model import Model, shape_of
+from odt_cli.tree.round_thresholds import moment_from, moment_text
 from odt_cli.tree.split import Split
-from odt_cli.tree.thresholds import moment_from, moment_text
 
 FORMAT = "odt-model"
 VERSION = 1
@@ -72,7 +72,7 @@ def nested(model: Model, node: int = 0) -> dict[str, Any]:
     """The tree alone, as it stands in the file and in the record of a fit."""
     split = model.splits[node]
     if split is None:
-        leaf = {"label": model.classes[model.shape.label[node]], "counts": model.counts[node].tolist()}
+        leaf = {"label": model.classes[model.shape.value[node]], "counts": model.counts[node].tolist()}
         weighted = (model.totals[node] != model.counts[node]).any()
         return leaf | {"weights": model.totals[node].tolist()} if weighted else leaf
     test: dict[str, Any] = {"column": split.feature.name}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from odt_cli.tree.columns import Column, Feature
-from odt_cli.tree.outline import Wording
-from odt_cli.tree.thresholds import DAY, moment_text, number_text
+from odt_cli.tables.columns import Column, Feature
+from odt_cli.tree.round_thresholds import DAY, moment_text, number_text
+from odt_cli.tree.show.outline import Wording
 
 Rows = np.ndarray | slice
 

@@ -16,7 +16,7 @@ from odt_cli.experiments.record import Record
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked, shown
-from odt_cli.tree.escaping import plot_text
+from odt_cli.support.escaping import plot_text
 
 _EARLIEST = 5e-4  # seconds at the left edge
 _PANELS = 24  # on one page

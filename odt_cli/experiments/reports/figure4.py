@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from odt_cli.errors import InputError
 from odt_cli.experiments.grid import spelt
 from odt_cli.experiments.record import DRAWABLE_LEAVES, Record
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.reports.table3 import Pair, budget_table, pairs
 from odt_cli.experiments.study import Study
-from odt_cli.tree import picture
-from odt_cli.tree.escaping import plot_text
-from odt_cli.tree.outline import Outline, counted
+from odt_cli.support.errors import InputError
+from odt_cli.support.escaping import plot_text
+from odt_cli.tree.show import picture
+from odt_cli.tree.show.outline import Outline, counted
 
 # In inches.
 _HEADING = 0.5

@@ -21,7 +21,7 @@ from odt_cli.experiments.table import Table, ranked
 from odt_cli.solvers.greedy import greedy_tree
 from odt_cli.solvers.itoct.job import guide_depth
 from odt_cli.solvers.itoct.partition import central_rows, first_partition, scaled
-from odt_cli.tree.outline import counted
+from odt_cli.support.wording import counted
 
 LARGE = 1000  # rows
 SOONER = 5
@@ -167,7 +167,7 @@ def partitions_figure() -> Figure:
 
 def _draw_rows(ax: Axes, problem: Problem, filled: np.ndarray) -> None:
     for label in range(problem.n_classes):
-        style, own = plots.style(label), np.flatnonzero(problem.labels == label)
+        style, own = plots.style(label), np.flatnonzero(problem.targets == label)
         for rows, face in ((own, "white"), (np.intersect1d(own, filled), style["color"])):
             x, y = problem.values[rows].T
             ax.scatter(x, y, marker=style["marker"], facecolors=face, edgecolors=style["color"], zorder=2)
@@ -181,7 +181,7 @@ def _draw_clusters(ax: Axes, problem: Problem, of_row: np.ndarray) -> None:
     for cluster in range(of_row.max() + 1):
         rows = np.flatnonzero(of_row == cluster)
         around = (problem.values[rows, None] + ring).reshape(-1, 2)
-        colour = plots.style(problem.labels[rows[0]])["color"]
+        colour = plots.style(problem.targets[rows[0]])["color"]
         ax.fill(
             *around[ConvexHull(around).vertices].T, facecolor=(colour, 0.12), edgecolor=colour, linewidth=0.8
         )

@@ -14,8 +14,8 @@ from odt_cli.experiments.grid import Choice, Run, spelt, suffixed
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked, shown
-from odt_cli.tree.escaping import plot_text
-from odt_cli.tree.outline import counted
+from odt_cli.support.escaping import plot_text
+from odt_cli.support.wording import counted
 
 _FACTOR = 2.5  # the one that the paper discusses
 _PAPERS = {"dl85", "dl85_none", "lds_inc", "lds_exp"}

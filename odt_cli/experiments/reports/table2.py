@@ -8,7 +8,7 @@ from odt_cli.experiments.report import Report
 from odt_cli.experiments.reports.errors import error_table
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Cell, Table, shown
-from odt_cli.tree.outline import counted
+from odt_cli.support.wording import counted
 
 _OTHERS, _LDS = ("cart", "c45", "dl85"), ("lds_inc", "lds_exp")
 _PAPERS = _OTHERS + _LDS

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from odt_cli.errors import InputError
 from odt_cli.experiments.grid import Run
 from odt_cli.experiments.published import agreement, table3_row
 from odt_cli.experiments.record import Record
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Cell, Table, ranked
-from odt_cli.tree.outline import counted
+from odt_cli.support.errors import InputError
+from odt_cli.support.wording import counted
 
 _FIGURES = {"recursion_budget": "Recursion budget", "dl85": "DL8.5", "lds": "LDS"}
 

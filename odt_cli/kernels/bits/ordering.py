@@ -2,7 +2,7 @@
 
 import math
 
-from odt_cli.kernels.bits.view import View, is_candidate
+from odt_cli.kernels.bits.bit_node import BitNode, is_allowed
 from odt_cli.kernels.impurity import impurity
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import lowest_bit
@@ -17,60 +17,60 @@ from odt_cli.kernels.machine.vectors import (
     popcount,
     store,
 )
-from odt_cli.kernels.node import NO_COLUMN, purest_column
+from odt_cli.kernels.node import NO_CANDIDATE, purest_candidate
 
 _SCATTER = 1_000_003  # a prime above any number of blocks, so that all are visited
 _RUN = 256  # candidates ranked by comparing all pairs; longer lists are merged from such runs
 
 
 @inline
-def column_impurity(view: View, column: int) -> float:
-    return impurity(view.rules.criterion, view.weight[column:], view.bits.stride, view.class_weight)
+def candidate_impurity(node: BitNode, candidate: int) -> float:
+    return impurity(node.rules.criterion, node.weight[candidate:], node.workspace.stride, node.class_weight)
 
 
 @kernel
-def list_candidates(view: View, parent: View, is_root: bool) -> None:
+def list_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
     """Fill `order` with the parent's candidates that still leave enough rows on both sides."""
-    order, inherited = view.order, parent.order
+    order, inherited = node.order, parent.order
     found = 0
-    for place in range(view.n_columns if is_root else parent.n_ordered):
-        column = place if is_root else inherited[place]
-        order[found] = column
-        found += is_candidate(view, column)
-    view.n_ordered = found
+    for place in range(node.n_candidates if is_root else parent.n_ordered):
+        candidate = place if is_root else inherited[place]
+        order[found] = candidate
+        found += is_allowed(node, candidate)
+    node.n_ordered = found
 
 
 @kernel
-def score_candidates(view: View) -> None:
-    score, order = view.score, view.order
-    for place in range(view.n_ordered):
-        score[place] = column_impurity(view, order[place])
-    for place in range(view.n_ordered, -(-view.n_ordered // LANES) * LANES):
+def score_candidates(node: BitNode) -> None:
+    score, order = node.score, node.order
+    for place in range(node.n_ordered):
+        score[place] = candidate_impurity(node, order[place])
+    for place in range(node.n_ordered, -(-node.n_ordered // LANES) * LANES):
         score[place] = math.inf
 
 
 @kernel
-def keep_best_candidates(view: View, count: int) -> None:
+def keep_best_candidates(node: BitNode, count: int) -> None:
     """Of the scored candidates keep those that a sort would put first, in the order that they have."""
-    score, order = view.score, view.order
-    if count >= view.n_ordered:
+    score, order = node.score, node.order
+    if count >= node.n_ordered:
         return
-    last, n_tied = _score_at_rank(view, count)
+    last, n_tied = _score_at_rank(node, count)
     kept = 0
-    for place in range(view.n_ordered):
+    for place in range(node.n_ordered):
         is_tied = (score[place] == last) & (n_tied > 0)
         stays = is_tied | (score[place] < last)
         order[kept], score[kept] = order[place], score[place]
         n_tied -= is_tied
         kept += stays
-    view.n_ordered = kept
+    node.n_ordered = kept
 
 
 @inline
-def _score_at_rank(view: View, count: int) -> tuple[float, int]:
+def _score_at_rank(node: BitNode, count: int) -> tuple[float, int]:
     """The worst score among the best `count`, and how many of them have it. A quickselect that only counts."""
-    score, low, high = view.score, -math.inf, math.inf
-    n_blocks, turn = -(-view.n_ordered // LANES), 0
+    score, low, high = node.score, -math.inf, math.inf
+    n_blocks, turn = -(-node.n_ordered // LANES), 0
     while True:
         # Pivots come from scattered blocks, since the inherited order is nearly sorted.
         turn += 1
@@ -79,7 +79,7 @@ def _score_at_rank(view: View, count: int) -> tuple[float, int]:
         if not between:
             continue
         pivot, better, no_worse = score[block + lowest_bit(between)], 0, 0
-        for other in range(0, view.n_ordered, LANES):
+        for other in range(0, node.n_ordered, LANES):
             better += popcount(mask_bits(load(score, other) < pivot))
             no_worse += popcount(mask_bits(load(score, other) <= pivot))
         if better >= count:
@@ -91,30 +91,30 @@ def _score_at_rank(view: View, count: int) -> tuple[float, int]:
 
 
 @kernel
-def order_candidates(view: View, parent: View, is_root: bool) -> None:
-    list_candidates(view, parent, is_root)
-    score_candidates(view)
-    sort_candidates(view)
+def order_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
+    list_candidates(node, parent, is_root)
+    score_candidates(node)
+    sort_candidates(node)
 
 
 @kernel
-def sort_candidates(view: View) -> None:
+def sort_candidates(node: BitNode) -> None:
     """By their scores, stably."""
-    order, n = view.order, view.n_ordered
-    rank, unsorted = view.bits.hashes, view.bits.kept_columns
+    order, n = node.order, node.n_ordered
+    rank, unsorted = node.workspace.hashes, node.workspace.kept_candidates
     move(unsorted, order, n)
     for start in range(0, n, _RUN):
-        _rank_run(view, start, min(n, start + _RUN))
+        _rank_run(node, start, min(n, start + _RUN))
     if n > _RUN:
-        _merge_ranks(view)
+        _merge_ranks(node)
     for place in range(n):
         order[rank[place]] = unsorted[place]
 
 
 @inline
-def _rank_run(view: View, start: int, end: int) -> None:
+def _rank_run(node: BitNode, start: int, end: int) -> None:
     """Count the candidates that go before each: branch-free, and so faster than a comparison sort."""
-    score, rank = view.score, view.bits.hashes
+    score, rank = node.score, node.workspace.hashes
     for block in range(start, end, LANES):
         ours, ahead = load(score, block), full(rank, 0)
         for other in range(start, block):
@@ -128,9 +128,9 @@ def _rank_run(view: View, start: int, end: int) -> None:
 
 
 @inline
-def _merge_ranks(view: View) -> None:
+def _merge_ranks(node: BitNode) -> None:
     """Add to each rank within a run the candidates of other runs that go before it."""
-    score, rank, by_rank, n = view.score, view.bits.hashes, view.bits.slots, view.n_ordered
+    score, rank, by_rank, n = node.score, node.workspace.hashes, node.workspace.slots, node.n_ordered
     for place in range(n):
         by_rank[place - place % _RUN + rank[place]] = place
     for place in range(n):
@@ -145,7 +145,7 @@ def _merge_ranks(view: View) -> None:
             rank[place] += low - start
 
 
-@purest_column.register(View)
-def _purest_column(view: View, parent: View, is_root: bool) -> int:
-    order_candidates(view, parent, is_root)
-    return view.order[0] if view.n_ordered else NO_COLUMN
+@purest_candidate.register(BitNode)
+def _purest_candidate(node: BitNode, parent: BitNode, is_root: bool) -> int:
+    order_candidates(node, parent, is_root)
+    return node.order[0] if node.n_ordered else NO_CANDIDATE

@@ -16,8 +16,8 @@ from numba.core import event, types
 from numba.extending import models, register_model
 from platformdirs import user_cache_path
 
-from odt_cli.errors import InputError
-from odt_cli.kernels.pauses import uncharged
+from odt_cli.support.errors import InputError
+from odt_cli.support.pauses import uncharged
 
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}

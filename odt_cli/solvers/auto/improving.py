@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from odt_cli.solvers.auto.best import Best
+from odt_cli.solvers.auto.best_tree import BestTree
 from odt_cli.solvers.auto.chains import anneal_from
-from odt_cli.solvers.auto.crew import Crew
 from odt_cli.solvers.auto.polishing import Polisher
+from odt_cli.solvers.auto.prover import Prover
 from odt_cli.solvers.auto.surrogate import sampled, tests_near
-from odt_cli.solvers.bit_space import BitSpace
-from odt_cli.solvers.memory import cache_bytes
 from odt_cli.solvers.options import Options
+from odt_cli.solvers.spaces.bit_space import BitSpace
+from odt_cli.support.memory import cache_bytes
 from odt_cli.tree.flat import Tree
 
 _SURROGATE_CACHE = 1 << 26
@@ -27,9 +27,9 @@ _FRESH_SHARE = 0.2  # of runs, which start from a greedy tree instead of the bes
 
 
 class Improver:
-    def __init__(self, crew: Crew, options: Options) -> None:
-        self.crew, self.options = crew, options
-        self.polisher = Polisher(crew.space)
+    def __init__(self, prover: Prover, options: Options) -> None:
+        self.prover, self.options = prover, options
+        self.polisher = Polisher(prover.space)
         self.credit = 0  # work allowed but not yet done; steps in Python cannot be cut to size
         self.leaf_price = 1.0
         self.last = Tree.leaf()  # where the last round on a surrogate ended
@@ -39,15 +39,15 @@ class Improver:
         return np.random.default_rng(self.options.seed)
 
     def run(self, work: int) -> None:
-        crew, best = self.crew, self.crew.best
-        is_bits = isinstance(crew.space, BitSpace)
-        if crew.depth < (4 if is_bits else 3) - crew.space.is_large:
+        prover, best = self.prover, self.prover.best
+        is_bits = isinstance(prover.space, BitSpace)
+        if prover.depth < (4 if is_bits else 3) - prover.space.is_large:
             return  # the proof is the quicker way to a good tree
         self.credit += work
-        while self.credit > 0 and not crew.space.stop_flag[0] and best.cost[0] > crew.floor:
-            if is_bits and crew.leaves == 1 << crew.depth:
+        while self.credit > 0 and not prover.space.stop_flag[0] and best.cost[0] > prover.floor:
+            if is_bits and prover.leaves == 1 << prover.depth:
                 share = work // _RUNS + 1
-                anneal_from(crew, self._fresh_or(best.tree), share, self.random)
+                anneal_from(prover, self._fresh_or(best.tree), share, self.random)
                 best.settle()
             else:
                 # Short rounds refine the thresholds that the next starts from; long ones find better shapes.
@@ -60,38 +60,38 @@ class Improver:
         return Tree.leaf() if self.random.random() < _FRESH_SHARE else tree
 
     def _annealed_surrogate(self, start: Tree, work: int) -> Tree:
-        crew = self.crew
-        is_limited = crew.leaves < 1 << crew.depth
+        prover = self.prover
+        is_limited = prover.leaves < 1 << prover.depth
         costs = sampled(
-            crew.space.costs,
+            prover.space.costs,
             max(_FEWEST_ROWS, work // _WORK_A_ROW),
             self.leaf_price * is_limited,
             self.random,
         )
         tests = tests_near(start, costs.problem, self.random)
-        space = BitSpace(costs, tests, crew.depth, crew.space.stop_flag, crew.space.tricks)
+        space = BitSpace(costs, tests, prover.depth, prover.space.stop_flag, prover.space.tricks)
         space.drop_useless_tests()
-        best = Best(costs, None, None)
-        options = replace(self.options, memory=cache_bytes(self.options, _SURROGATE_CACHE))
-        anneal_from(Crew(space, best, options, 1 << crew.depth), start, work, self.random)
+        best = BestTree(costs, None, None)
+        options = replace(self.options, memory=cache_bytes(self.options.memory, _SURROGATE_CACHE))
+        anneal_from(Prover(space, best, options, 1 << prover.depth), start, work, self.random)
         best.settle()
         self.credit -= _ROUND_OVERHEAD + 2 * len(costs.row) * len(tests)
         if is_limited:
-            # Steer the price towards trees of about the allowed size; pruning does the rest.
-            self.leaf_price *= 1.6 if best.tree.n_leaves > crew.leaves else 0.7
+            # Steer the leaf_cost towards trees of about the allowed size; pruning does the rest.
+            self.leaf_price *= 1.6 if best.tree.n_leaves > prover.leaves else 0.7
         return best.tree
 
     def _polished(self, tree: Tree, work: int) -> Tree:
-        best, polisher = self.crew.best, self.polisher
+        best, polisher = self.prover.best, self.polisher
         best.offer(tree)
-        if isinstance(self.crew.space, BitSpace):
+        if isinstance(self.prover.space, BitSpace):
             return tree
         tree = polisher.with_best_thresholds(tree)
         best.offer(tree)
         if best.max_leaves is None:
             tree = polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 2, work))
             best.offer(tree)
-            if self.crew.depth > 3 and work > _WORK_A_TEST_AT_DEPTH_3 * self.crew.space.n_tests:
+            if self.prover.depth > 3 and work > _WORK_A_TEST_AT_DEPTH_3 * self.prover.space.n_tests:
                 tree = polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 3, work // 16))
                 best.offer(tree)
         self.credit -= polisher.work

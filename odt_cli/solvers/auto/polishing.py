@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from odt_cli.solvers.auto.best import Best
-from odt_cli.solvers.auto.crew import Crew
+from odt_cli.solvers.auto.best_tree import BestTree
+from odt_cli.solvers.auto.prover import Prover
 from odt_cli.solvers.finishing import labelled_with_cost
-from odt_cli.solvers.list_space import ListSpace
 from odt_cli.solvers.options import Options
-from odt_cli.solvers.space import Space
+from odt_cli.solvers.spaces.list_space import ListSpace
+from odt_cli.solvers.spaces.space import Space
 from odt_cli.tree.flat import LEAF, Tree
 
 _OPTIONS = Options(memory=1 << 24)
@@ -27,13 +27,13 @@ class Polisher:
 
     def with_best_thresholds(self, tree: Tree) -> Tree:
         """Move each threshold to where the two subtrees below it, as they are, do best."""
-        values, labels = self.costs.problem.values, self.costs.problem.labels
+        values, labels = self.costs.problem.values, self.costs.problem.targets
         tree = replace(labelled_with_cost(tree, self.costs)[0], threshold=tree.threshold.copy())
         for node, rows, below in self._walk(tree, 0):
             if tree.feature[node] == LEAF:
                 continue
             left, right = (
-                tree.label[tree.descend(values, rows, np.full(len(rows), child), below - 1)] == labels[rows]
+                tree.value[tree.descend(values, rows, np.full(len(rows), child), below - 1)] == labels[rows]
                 for child in (node + 1, tree.right[node])
             )
             self.work += _WORK_A_VALUE * len(rows) * below + _WORK_A_NODE
@@ -70,17 +70,17 @@ class Polisher:
                 pending += [(tree.right[node], rows[~left], below - 1), (node + 1, rows[left], below - 1)]
 
     def _optimum(self, subtree: Tree, rows: np.ndarray, depth: int, work: int) -> Tree:
-        labels = self.costs.problem.labels[rows]
+        labels = self.costs.problem.targets[rows]
         key = (hash(rows.tobytes()), depth)  # a collision would cost a worse tree, never a wrong claim
         is_too_large = len(rows) * self.costs.problem.n_features > _MOST_VALUES
         if is_too_large or labels.min() == labels.max() or key in self._solved:
             return self._solved.get(key, subtree)
         costs = self.costs.take(rows)
-        best = Best(costs, None, None)
+        best = BestTree(costs, None, None)
         best.offer(subtree)
         if best.cost[0] > 0:
             space = ListSpace(costs, depth, self.space.stop_flag, self.space.tricks)
-            proved = Crew(space, best, _OPTIONS, 1 << depth).prove(work)
+            proved = Prover(space, best, _OPTIONS, 1 << depth).prove(work)
             best.settle()
             self.work += (
                 space.nodes[0].rules.work + _WORK_A_VALUE * costs.problem.values.size + 10 * _WORK_A_NODE

@@ -1,4 +1,4 @@
-"""A problem that the bit kernels can anneal in place of one they cannot: fewer rows, fewer tests, a price on leaves."""
+"""A problem that the bit kernels can anneal in place of one they cannot: fewer rows, fewer tests, a cost on leaves."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.costs import Costs, whole_costs
-from odt_cli.solvers.thresholds import Tests
+from odt_cli.solvers.spaces.threshold_tests import Tests
 from odt_cli.tree.flat import Tree
 
 _GRID_TESTS = 128
@@ -31,14 +31,14 @@ def sampled(costs: Costs, most_rows: int, leaf_price: float, random: np.random.G
         )
         weights = None if problem.weights is None else costs.row[rows] / costs.row.mean()
     share = len(rows) / n_rows
-    sample = Problem(problem.values[rows], problem.labels[rows], problem.classes, weights)
-    price = round((costs.split / costs.row.mean() + leaf_price) * share * 16) / 16
-    return replace(whole_costs(sample, price, 2), min_support=int(np.ceil(costs.min_support * share)))
+    sample = Problem(problem.values[rows], problem.targets[rows], problem.loss, weights)
+    leaf_cost = round((costs.split / costs.row.mean() + leaf_price) * share * 16) / 16
+    return replace(whole_costs(sample, leaf_cost, 2), min_support=int(np.ceil(costs.min_support * share)))
 
 
 def tests_near(tree: Tree, problem: Problem, random: np.random.Generator) -> Tests:
     """A tree's own tests, some that differ from them by a few rows, and a shifted grid over all columns."""
-    values, labels = problem.values, problem.labels
+    values, labels = problem.values, problem.targets
     columns = np.sort(random.permutation(values.shape[1])[:_MOST_GRID_COLUMNS])
     features, thresholds = [], []
     for feature in columns:

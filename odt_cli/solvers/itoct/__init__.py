@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
+from odt_cli.losses.classes import Errors
 from odt_cli.solvers.itoct.job import Job, first_target, guide_depth
 from odt_cli.solvers.itoct.process import WorkerDied, messages
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending
 from odt_cli.solvers.watch import Watch
+from odt_cli.support.errors import InputError
 from odt_cli.tree.flat import Tree
 
 
@@ -27,7 +28,7 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
             aside = Watch(watch.timeout)  # this tree is too deep to be offered
             aside.stop_flag = watch.stop_flag
             guide = _greedy(problem, guide_depth(options.depth, target), aside)
-        plain = replace(problem, classes=tuple(range(problem.n_classes)))
+        plain = replace(problem, loss=Errors(tuple(range(problem.n_classes))))
         ending = _follow(Job(plain, options, start, target, guide), watch, iterations)
     settings = {name: getattr(options, name) for name in ("partition", "representatives", "split_rule")}
     return replace(ending, details={**settings, "iterations": list(iterations.values())})

@@ -25,13 +25,13 @@ class Clusters:
         starts = np.flatnonzero(np.diff(of_row[order], prepend=-1))
         values = problem.values[order]
         low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-        return cls(of_row, problem.labels[order[starts]], np.bincount(of_row, problem.weights), low, high)
+        return cls(of_row, problem.targets[order[starts]], np.bincount(of_row, problem.weights), low, high)
 
     @classmethod
     def fixed(cls, problem: Problem, of_row: np.ndarray, representatives: np.ndarray) -> Self:
         points = problem.values[representatives]
         return cls(
-            of_row, problem.labels[representatives], np.bincount(of_row, problem.weights), points, points
+            of_row, problem.targets[representatives], np.bincount(of_row, problem.weights), points, points
         )
 
     def __len__(self) -> int:
@@ -44,7 +44,7 @@ class Clusters:
             feature, threshold = tree.feature[node], tree.threshold[node]
             reaches[node + 1] = reaches[node] & (self.low[:, feature] <= threshold)
             reaches[tree.right[node]] = reaches[node] & (self.high[:, feature] > threshold)
-        return reaches & (tree.feature == LEAF)[:, None] & (tree.label[:, None] == self.label)
+        return reaches & (tree.feature == LEAF)[:, None] & (tree.value[:, None] == self.label)
 
     def loss(self, tree: Tree) -> float:
         """What the model charges for the tree."""

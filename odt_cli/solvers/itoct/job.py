@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.errors import InputError
 from odt_cli.solvers.options import MAX_DEPTH, Options
+from odt_cli.support.errors import InputError
 from odt_cli.tree.flat import Tree
 
 DEFAULT_CLUSTERS = 20

@@ -72,7 +72,7 @@ class Model:
             else:
                 nodes += [(LEAF, 0.0, label) for label in menu.labels[test]]
         feature, threshold, label = map(np.array, zip(*nodes, strict=True))
-        return replace(Tree.from_preorder(feature, threshold), label=label)
+        return replace(Tree.from_preorder(feature, threshold), value=label)
 
     def solution(self, tree: Tree, routes: np.ndarray) -> np.ndarray:
         """A solution that serves every cluster with a route in `tree`, which may be shallower."""

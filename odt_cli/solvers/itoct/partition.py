@@ -48,16 +48,18 @@ def first_partition(problem: Problem, method: str, target: int, seed: int, guide
         assert guide
         return _by_tree(problem, target, guide)
     points, rng = scaled(problem.values), np.random.default_rng(seed)
-    labels = numbered(problem.labels)
+    labels = numbered(problem.targets)
     return {"kmeans": _by_kmeans, "linkage": _by_linkage}[method](points, labels, target, rng)
 
 
 def _by_tree(problem: Problem, target: int, deep: Tree) -> np.ndarray:
     """The leaves of a deeper greedy tree, split by label, pruned until they are few enough."""
-    totals = deep.class_totals(deep.apply(problem.values), problem.labels, problem.n_classes, problem.weights)
+    totals = deep.class_totals(
+        deep.apply(problem.values), problem.targets, problem.n_classes, problem.weights
+    )
     n_leaves = deep.n_leaves
     while True:
-        of_row = numbered(pruned(deep, totals, max_leaves=n_leaves).apply(problem.values), problem.labels)
+        of_row = numbered(pruned(deep, totals, max_leaves=n_leaves).apply(problem.values), problem.targets)
         count = int(of_row.max()) + 1
         if count <= target or n_leaves == 1:
             return of_row

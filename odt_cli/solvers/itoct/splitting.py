@@ -18,7 +18,7 @@ def split(problem: Problem, clusters: Clusters, tree: Tree, rule: str) -> np.nda
     leaves = tree.apply(problem.values)
     if rule == "leaf":
         return numbered(clusters.of_row, leaves)
-    is_right = tree.label[leaves] == problem.labels
+    is_right = tree.value[leaves] == problem.targets
     misjudged = is_right != np.take(clusters.served(tree).any(axis=0), clusters.of_row)
     weight = np.bincount(clusters.of_row, misjudged * (1 if problem.weights is None else problem.weights))
     chosen = weight > 0

@@ -57,7 +57,7 @@ def _best_threshold(here: Problem, tree: Tree, node: int, least: float, beyond: 
     """The middle one of the best thresholds from `least` up to, but without, `beyond`."""
     column = here.values[:, tree.feature[node]]
     wrong_left, wrong_right = (
-        tree.subtree(child).predict(here.values) != here.labels for child in (node + 1, tree.right[node])
+        tree.subtree(child).predict(here.values) != here.targets for child in (node + 1, tree.right[node])
     )
     extra = (wrong_left.astype(float) - wrong_right) * (1 if here.weights is None else here.weights)
     movable = (column > least) & (column < beyond)
@@ -92,9 +92,9 @@ def finished(problem: Problem, tree: Tree) -> Tree:
 
 
 def _totals(problem: Problem, tree: Tree) -> np.ndarray:
-    return tree.class_totals(tree.apply(problem.values), problem.labels, problem.n_classes, problem.weights)
+    return tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes, problem.weights)
 
 
 def true_loss(problem: Problem, tree: Tree) -> float:
-    wrong = tree.predict(problem.values) != problem.labels
+    wrong = tree.predict(problem.values) != problem.targets
     return int(wrong.sum()) if problem.weights is None else float(problem.weights[wrong].sum())

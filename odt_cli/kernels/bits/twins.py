@@ -1,0 +1,80 @@
+"""Drop the candidates that a subtree has no use for: too lopsided, or equal or opposite to an earlier one."""
+
+from odt_cli.kernels.bits.bit_node import BitNode, count, is_allowed, n_words, rows_in_word
+from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.spans import clear
+from odt_cli.kernels.machine.vectors import LANES, full, lane_numbers, load, minimum, popcount, store, where
+
+_ODD = 0x9E3779B1
+
+
+@kernel
+def drop_useless_candidates(node: BitNode) -> None:
+    hashes, slots, kept, words = (
+        node.workspace.hashes,
+        node.workspace.slots,
+        node.workspace.kept_candidates,
+        node.words,
+    )
+    _hash_candidates(node)
+    n_slots = LANES
+    while n_slots < 4 * node.n_candidates:
+        n_slots *= 2
+    clear(slots, n_slots)
+    n_kept = 0
+    for candidate in range(node.n_candidates):
+        if not is_allowed(node, candidate):
+            continue
+        slot = (hashes[candidate] * _ODD >> 24) & (n_slots - 1)
+        while slots[slot] and not _are_twins(node, slots[slot] - 1, candidate):
+            slot = (slot + 1) & (n_slots - 1)
+        if not slots[slot]:
+            slots[slot] = candidate + 1
+            kept[n_kept] = candidate
+            n_kept += 1
+    node.rules.work += node.n_candidates * (10 + n_words(node)) // 2
+    if n_kept == node.n_candidates:
+        return
+    for word in range(n_words(node)):
+        row = words[word * node.workspace.stride :]
+        for candidate in range(n_kept):
+            row[candidate] = row[kept[candidate]]
+        if n_kept % LANES:
+            last = n_kept - n_kept % LANES
+            store(row, last, where(lane_numbers() < n_kept % LANES, load(row, last), 0))
+    for candidate in range(n_kept):
+        node.test[candidate] = node.test[kept[candidate]]
+    node.n_candidates = n_kept
+    count(node)
+
+
+@inline
+def _hash_candidates(node: BitNode) -> None:
+    """Linear in the words, so that a candidate and its opposite add up to the hash of all rows."""
+    words, stride = node.words, node.workspace.stride
+    of_all_rows = 0
+    for label in range(len(node.class_rows)):
+        for word in range(node.class_start[label], node.class_start[label + 1]):
+            of_all_rows = (of_all_rows + rows_in_word(node, label, word)) * _ODD & 0xFFFFFFFF
+    for block in range(0, node.n_candidates, LANES):
+        mixed = full(words, 0)
+        for word in range(n_words(node)):
+            mixed = (mixed + load(words, word * stride + block)) * _ODD
+        store(node.workspace.hashes, block, minimum(mixed, of_all_rows - mixed))
+
+
+@inline
+def _are_twins(node: BitNode, candidate: int, other: int) -> bool:
+    if node.workspace.hashes[candidate] != node.workspace.hashes[other]:
+        return False
+    differing = differing_rows(node, candidate, other)
+    return differing == 0 or differing == node.n_rows
+
+
+@inline
+def differing_rows(node: BitNode, candidate: int, other: int) -> int:
+    words, stride = node.words, node.workspace.stride
+    differing = 0
+    for word in range(n_words(node)):
+        differing += popcount((words[word * stride + candidate] ^ words[word * stride + other]) & 0xFFFFFFFF)
+    return differing

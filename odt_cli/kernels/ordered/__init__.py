@@ -1,1 +1,0 @@
-"""Nodes of a search over every threshold of numeric columns, with rows sorted by each."""

@@ -1,0 +1,65 @@
+"""The interface of a loss.
+
+Three words are used throughout:
+
+- A row's *target* is what is known of it: its class, a number, or a reward for each action.
+- Its *outcome* is the target as a vector: 1 at its class and 0 elsewhere, the number alone, or the rewards.
+- A leaf's *value* is what it predicts: the position of a class or an action, a number, or shares of the classes.
+
+For every loss the best value of a leaf depends only on the weighted mean of its rows' outcomes.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+
+class Loss(ABC):
+    name: ClassVar[str]  # in records and saved models
+    choices: tuple[Any, ...]  # the classes or actions as the user wrote them; none for a numeric target
+
+    @abstractmethod
+    def means(
+        self, targets: np.ndarray, weights: np.ndarray | None, groups: np.ndarray, n_groups: int
+    ) -> np.ndarray:
+        """Groups x outcomes: the weighted mean outcome of each group of rows; zeros for an empty group."""
+
+    @abstractmethod
+    def best_values(self, means: np.ndarray) -> np.ndarray:
+        """For each row of `means`, the value with the least loss; the first of equals."""
+
+    @abstractmethod
+    def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """The loss of each row, before weighting, when it is given the value beside it. Never negative."""
+
+    def choice(self, values: np.ndarray) -> np.ndarray:
+        """The position in `choices` that each value stands for."""
+        return values
+
+    def leaf_values(
+        self, targets: np.ndarray, weights: np.ndarray | None, leaves: np.ndarray, n_nodes: int
+    ) -> np.ndarray:
+        """The best value for each node, given the node at which each row ends."""
+        return self.best_values(self.means(targets, weights, leaves, n_nodes))
+
+    def total(self, values: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> float:
+        """The loss of all rows, given each one's value."""
+        losses = self.row_losses(values, targets)
+        return float(losses.sum() if weights is None else (losses * weights).sum())
+
+
+def group_means(
+    numbers: np.ndarray, weights: np.ndarray | None, groups: np.ndarray, n_groups: int
+) -> np.ndarray:
+    """The weighted mean of one number a row, by group.
+
+    It is taken around one of the group's own numbers, so that equal numbers have exactly their own mean, and
+    numbers that lie close together far from zero lose no digits.
+    """
+    anchor = np.zeros(n_groups)
+    anchor[groups] = numbers
+    offsets = numbers - anchor[groups]
+    weight = np.bincount(groups, weights, n_groups)
+    sums = np.bincount(groups, offsets if weights is None else offsets * weights, n_groups)
+    return anchor + sums / np.where(weight > 0, weight, 1)

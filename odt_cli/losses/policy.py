@@ -1,0 +1,33 @@
+"""The loss of a policy. The targets are a matrix: a finite float64 reward for each row and action."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from odt_cli.losses.base import Loss, group_means
+
+
+@dataclass(frozen=True)
+class Regret(Loss):
+    """A row loses the reward that the leaf's action forgoes against the row's own best action."""
+
+    name = "policy"
+    choices: tuple[Any, ...]
+
+    def means(
+        self, targets: np.ndarray, weights: np.ndarray | None, groups: np.ndarray, n_groups: int
+    ) -> np.ndarray:
+        return np.column_stack([group_means(rewards, weights, groups, n_groups) for rewards in targets.T])
+
+    def best_values(self, means: np.ndarray) -> np.ndarray:
+        return means.argmax(axis=1)
+
+    def leaf_values(
+        self, targets: np.ndarray, weights: np.ndarray | None, leaves: np.ndarray, n_nodes: int
+    ) -> np.ndarray:
+        # A large reward that a row gets whatever the action would drown the differences between actions.
+        return super().leaf_values(targets - targets.max(axis=1, keepdims=True), weights, leaves, n_nodes)
+
+    def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return targets.max(axis=1) - targets[np.arange(len(targets)), values]

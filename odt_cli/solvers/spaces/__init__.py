@@ -1,0 +1,1 @@
+"""A problem laid out for the kernels."""

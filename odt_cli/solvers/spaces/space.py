@@ -1,0 +1,94 @@
+"""A problem laid out for the kernels, and the way back from their tokens to a tree."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from odt_cli.kernels.branches import STUMP, new_branch, tokens_of
+from odt_cli.kernels.greedy import Growth, grow
+from odt_cli.kernels.impurity import ENTROPY, ERROR, Criterion, new_criterion
+from odt_cli.kernels.incumbent import NO_COST
+from odt_cli.kernels.node import Node, Rules
+from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.floor import doomed_rows
+from odt_cli.solvers.tricks import Tricks
+from odt_cli.tree.flat import Tree
+
+_NO_PLAN = np.empty(0, np.int32)
+
+
+class Space(ABC):
+    """The tests that a search may use, on one kind of node."""
+
+    nodes: list[Node]  # a root and one node for each level below it
+    n_tests: int
+    slack: int  # how far past the bound that it needs a subproblem is solved
+    n_claims: int  # pieces into which threads divide the root's candidates
+    row_of_bit: np.ndarray  # for each bit of a cover its row, or -1
+
+    def __init__(self, costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
+        self.costs, self.depth = costs, depth
+        self.stop_flag, self.tricks = stop_flag, tricks
+        self._xlogx = new_criterion(int(costs.row.sum())).xlogx
+
+    @property
+    def is_large(self) -> bool:
+        """Whether even a greedy tree takes long enough to need stopping."""
+        return self.costs.problem.values.size > 1 << 20
+
+    @property
+    def leaf_loss(self) -> int:
+        """Of a single leaf for all rows."""
+        return int(self.nodes[0].class_weight.sum() - self.nodes[0].class_weight.max())
+
+    def row_floors(self) -> np.ndarray:
+        """For each row an int64, such that no subtree loses less than the sum over the rows that reach it."""
+        floors, rows = np.zeros(self.costs.n_rows, np.int64), doomed_rows(self.costs.problem)
+        floors[rows] = self.costs.row[rows]
+        return floors
+
+    @abstractmethod
+    def more_nodes(self) -> list[Node]:
+        """Like `nodes`, for another thread."""
+
+    @abstractmethod
+    def share_root(self, roots: list[Node], depth: int) -> None:
+        """Prepare the roots of threads that will search together for a tree with no limit on leaves."""
+
+    @abstractmethod
+    def _tree_of(self, tokens: np.ndarray) -> Tree:
+        """For tokens that are all tests and leaves."""
+
+    def tree(self, tokens: np.ndarray) -> Tree:
+        """Without labels. It uses `nodes`, so no search may be running on them."""
+        return self._tree_of(self.grow(ERROR, tokens)[1] if (tokens == STUMP).any() else tokens)
+
+    def grow(self, criterion: int, plan: np.ndarray = _NO_PLAN) -> tuple[int, np.ndarray]:
+        """The loss and the tokens of the greedy tree, which splits even at zero gain."""
+        root = self.nodes[0]
+        branch = new_branch(self.depth, root.n_rows)
+        growth = Growth(branch=branch, plan=plan, depth=self.depth, can_stop=self.is_large and not len(plan))
+        root.rules.criterion.kind = criterion
+        loss = grow(root, growth)
+        root.rules.criterion.kind = ENTROPY
+        return loss, tokens_of(branch)
+
+    def cover(self, is_member: np.ndarray) -> np.ndarray:
+        """A mask of rows as a cover."""
+        return np.packbits(np.append(is_member, False)[self.row_of_bit], bitorder="little").view(np.int64)
+
+    def _new_rules(self) -> Rules:
+        return Rules(
+            min_support=min(self.costs.min_support, len(self.costs.row)),
+            small_leaf_influence=min((self.costs.min_support - 1) * int(self.costs.row.max()), 1 << 58),
+            leaf_cost=self.costs.split,
+            criterion=Criterion(xlogx=self._xlogx),
+            stop_flag=self.stop_flag,
+            claims=np.empty(0, np.int64),
+            work_limit=NO_COST,
+            similarity=self.tricks.similarity,
+            subtraction=self.tricks.subtraction,
+            deduplication=self.tricks.deduplication,
+            shallower_first=self.tricks.shallower_first,
+            relaxation=self.tricks.relaxation,
+        )

@@ -1,0 +1,56 @@
+"""A table's columns as a fitted model sees them."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+Kind = Literal["number", "category", "date", "timestamp", "time"]
+MOMENTS = ("date", "timestamp", "time")
+SECOND = 10**9  # nanoseconds
+DAY = 86_400 * SECOND
+
+
+@dataclass(frozen=True)
+class Feature:
+    """What is remembered of a column, so that later files are read and shown in the same way."""
+
+    name: str
+    kind: Kind
+    has_missing: bool = False  # among the training rows
+    categories: tuple[str, ...] = ()
+    is_ordered: bool = False  # the categories stand in ascending order, and are cut by thresholds
+    prefix: str = ""  # the unit, as it was written around the numbers
+    suffix: str = ""
+    decimal: Literal[".", ","] = "."
+    dates: Literal["dmy", "mdy"] | None = None
+    blanks: tuple[str, ...] = ()  # words among the numbers or dates, which count as missing
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers keep their own dtype, so nothing is rounded, and moments are whole ticks since 1970.
+
+    A category is its position in `feature.categories`. One past the end is a missing value, and
+    two past it a category that the model has not met.
+    """
+
+    feature: Feature
+    values: np.ndarray
+    gaps: np.ndarray | None = None  # where whole numbers and moments are missing; floats use NaN
+    tick: int = 1  # nanoseconds
+
+    def missing(self) -> np.ndarray:
+        if self.feature.kind == "category":
+            return self.values == len(self.feature.categories)
+        if self.values.dtype.kind == "f":
+            return np.isnan(self.values)
+        return np.zeros(len(self.values), dtype=bool) if self.gaps is None else self.gaps
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(
+            self.feature, self.values[rows], None if self.gaps is None else self.gaps[rows], self.tick
+        )
+
+    def described(self, **changes: object) -> Self:
+        return replace(self, feature=replace(self.feature, **changes))  # type: ignore[arg-type]

@@ -1,0 +1,106 @@
+"""From a path to a sheet. The format is told from the content, so standard input is as good as a file."""
+
+import codecs
+import re
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+
+from odt_cli.support.errors import InputError
+from odt_cli.support.memory import require_memory
+from odt_cli.tables import arff, item_lists
+from odt_cli.tables.delimited import read_delimited
+from odt_cli.tables.frames import read_parquet
+from odt_cli.tables.sheet import Reading, Sheet
+
+_GROWTH = 4  # bytes of memory for each byte of text
+_CHUNK = 1 << 24
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def source_name(path: str | Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def read_sheet(path: str | Path, reading: Reading) -> Sheet:
+    """`-` is standard input."""
+    try:
+        return _parsed(Path(path), _content(path), reading)
+    except InputError as error:
+        if str(error).startswith((f"{Path(path)},", f"{Path(path)}:")):
+            raise
+        raise InputError(f"{source_name(path)}: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {source_name(path)}: {error.strerror or error}") from error
+
+
+def _content(path: str | Path) -> bytes:
+    if str(path) == "-":
+        return _drained(sys.stdin.buffer)
+    with Path(path).expanduser().open("rb") as file:
+        size = Path(file.name).stat().st_size
+        require_memory(_GROWTH * size, "reading it")
+        packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(Path(path).suffix.lower())
+        if packing:
+            return _drained(pa.CompressedInputStream(file, packing))
+        return file.read() if size else _drained(file)  # a pipe has no size
+
+
+def _drained(stream: pa.NativeFile) -> bytes:
+    """All of a stream whose length may be unknown, unless that is too much."""
+    chunks: list[bytes] = []
+    while chunk := stream.read(_CHUNK):
+        require_memory((_GROWTH - 1) * len(chunks) * _CHUNK, "reading it")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _parsed(path: Path, content: bytes, reading: Reading) -> Sheet:
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from odt_cli.tables.workbook import read_workbook
+
+        return read_workbook(content, reading)
+    if reading.sheet is not None:
+        raise InputError("--sheet applies to workbooks only")
+    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content):
+        return read_parquet(content, reading)
+    content = _as_utf8(content, reading.encoding)
+    if reading.layout != "itemsets" and arff.is_arff(content):
+        return arff.read_arff(content, reading)
+    if re.match(rb'(?i)\s*+(\[\s*[\[{]|\{\s*"|<(\?xml|!doctype|html|table))', content):
+        raise InputError("it holds JSON, XML or HTML; save the table as CSV, Excel, Parquet or ARFF")
+    left_open = reading.layout is None and reading.separator is None and reading.header is None
+    if reading.layout == "itemsets" or (left_open and item_lists.are_item_lists(content, reading)):
+        return item_lists.read_item_lists(path, content, reading)
+    return read_delimited(content, reading)
+
+
+def _is_utf8(content: bytes) -> bool:
+    """Never left to a guess, which takes some short UTF-8 files for Windows-1252."""
+    return b"\0" not in content[:4] and (
+        content.isascii() or content.decode(errors="replace").encode() == content
+    )
+
+
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    """With line feeds for line ends."""
+    if encoding:
+        try:
+            content = content.decode(encoding).removeprefix("\ufeff").encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"it cannot be read with --encoding {encoding}: {error}") from error
+    elif _is_utf8(content):
+        content = content.removeprefix(codecs.BOM_UTF8)
+    else:
+        from charset_normalizer import from_bytes
+
+        guess = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        if guess is None:
+            raise InputError(
+                "it is not text in UTF-8, UTF-16 or Windows-1252; if it is text, give --encoding"
+            )
+        content = str(guess).removeprefix("\ufeff").encode()
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", content[:4096])) > max(2, len(content[:4096]) // 20):
+        raise InputError("it is not text, nor an Excel or Parquet file")
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content

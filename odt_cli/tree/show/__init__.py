@@ -1,0 +1,1 @@
+"""A fitted tree for people: as text, rules, DOT and pictures."""

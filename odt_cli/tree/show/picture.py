@@ -1,0 +1,184 @@
+"""Draw an outline with matplotlib: on given Axes, or as a PNG or SVG file of the right size."""
+
+import io
+import math
+import textwrap
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import FancyBboxPatch
+from matplotlib.textpath import text_to_path
+
+from odt_cli.support.errors import InputError
+from odt_cli.support.escaping import one_line
+from odt_cli.tree.show.outline import Outline
+from odt_cli.tree.show.text import class_colour
+
+MAX_LEAVES = 1024
+
+# Lengths are in points, at the natural size.
+_FONT = 10.0
+_LINE = 1.25 * _FONT
+_PAD = 5.0
+_GAP = 10.0
+_WRAP = 24  # characters
+_PIXELS = 40_000_000
+
+
+@dataclass
+class _Box:
+    """A node, and above it the label of the branch that leads to it."""
+
+    node: Outline
+    branch: list[str]
+    heading: list[str]
+    details: list[str]
+    children: list["_Box"]
+    x: float = 0.0  # of the centre, from the parent's centre until the layout is finished
+    y: float = 0.0  # of the top, downwards
+
+    @property
+    def width(self) -> float:
+        return max(_width(self.heading, "bold"), _width(self.details, "normal")) + 2 * _PAD
+
+    @property
+    def height(self) -> float:
+        return (len(self.heading) + len(self.details)) * _LINE + 2 * _PAD
+
+
+def draw(outline: Outline, ax: Axes) -> None:
+    """Fill `ax` with the tree. Text shrinks if the Axes are smaller than `natural_size`."""
+    boxes, width, height = _layout(outline)
+    frame = ax.get_window_extent()
+    scale = min(1.0, 72 / ax.figure.dpi * min(frame.width / width, frame.height / height))
+    ax.set(xlim=(0, width), ylim=(height, 0))
+    ax.set_axis_off()
+    # Boxes and letters keep their proportions when the Axes stretch the layout.
+    across, down = (
+        scale * ax.figure.dpi / 72 * ratio for ratio in (width / frame.width, height / frame.height)
+    )
+    edges = []
+    for box in boxes:
+        _draw_box(ax, box, scale, across, down)
+        for child in box.children:
+            fork = child.y - (max(len(other.branch) for other in box.children) * _LINE + 2 * _PAD) * down
+            edges.append([(box.x, box.y), (box.x, fork), (child.x, fork), (child.x, child.y)])
+    ax.add_collection(LineCollection(edges, colors="#666666", linewidths=scale, zorder=1), autolim=False)
+
+
+def natural_size(outline: Outline) -> tuple[float, float]:
+    """Width and height in inches at which the text is full size."""
+    _, width, height = _layout(outline)
+    return width / 72, height / 72
+
+
+def as_picture(outline: Outline, kind: str) -> bytes:
+    """The content of a `png` or `svg` file."""
+    width, height = natural_size(outline)
+    figure = Figure(figsize=(width, height))
+    file = io.BytesIO()
+    # In SVG, text stays text, so the viewer's fonts supply any letters that matplotlib's lack.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "odt"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        draw(outline, figure.add_axes((0, 0, 1, 1)))
+        dpi = min(150.0, math.sqrt(_PIXELS / (width * height)))
+        figure.savefig(file, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+    return file.getvalue()
+
+
+def _draw_box(ax: Axes, box: _Box, scale: float, across: float, down: float) -> None:
+    width = box.width * across
+    ax.add_patch(
+        FancyBboxPatch(
+            (box.x - width / 2, box.y),
+            width,
+            box.height * down,
+            boxstyle=f"round,pad=0,rounding_size={3 * across}",
+            mutation_aspect=down / across,
+            facecolor="white" if box.children else class_colour(box.node.label),
+            edgecolor="#444444",
+            linewidth=0.8 * scale,
+            zorder=2,
+        )
+    )
+
+    def write(lines: list[str], below_top: float, **style: Any) -> None:
+        middle = box.y + (below_top + len(lines) * _LINE / 2) * down
+        centred: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
+        ax.text(box.x, middle, "\n".join(lines), size=_FONT * scale, **centred, **style)
+
+    write(box.heading, _PAD, weight="bold")
+    write(box.details, _PAD + len(box.heading) * _LINE)
+    if box.branch:
+        backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5 * scale}
+        write(box.branch, -_PAD - len(box.branch) * _LINE, bbox=backing)
+
+
+def _layout(outline: Outline) -> tuple[list[_Box], float, float]:
+    """The placed boxes, and the width and height that they take."""
+    leaves = sum(not node.branches for _, node in outline.walk())
+    if leaves > MAX_LEAVES:
+        raise InputError(
+            f"a picture holds at most {MAX_LEAVES} leaves, not {leaves}; use the text or dot format"
+        )
+    root = _boxed(outline, "")
+    spans = _pack(root)
+    left, right = min(span[0] for span in spans), max(span[1] for span in spans)
+    root.x = _GAP - left
+    boxes: list[_Box] = []
+    row, y = [root], _GAP
+    while row:
+        y += max(len(box.branch) for box in row) * _LINE + 2 * _PAD * bool(boxes)
+        for box in row:
+            box.y = y
+            for child in box.children:
+                child.x += box.x
+        y += max(box.height for box in row) + _GAP
+        boxes += row
+        row = [child for box in row for child in box.children]
+    return boxes, right - left + 2 * _GAP, y
+
+
+def _boxed(node: Outline, branch: str) -> _Box:
+    details = [node.rows] if node.branches else [node.rows, *node.tally()]
+    children = [_boxed(child, label) for label, child in node.branches]
+    return _Box(node, _wrapped(branch), _wrapped(node.text), _wrapped(*details), children)
+
+
+def _pack(box: _Box) -> list[tuple[float, float]]:
+    """Push the two subtrees as close as they go. Returns the extent of each level around the box's centre."""
+    half = max(box.width, _width(box.branch, "normal")) / 2
+    if not box.children:
+        return [(-half, half)]
+    sides = [_pack(child) for child in box.children]
+    apart = max(left[1] - right[0] for left, right in zip(*sides, strict=False)) + _GAP
+    box.children[0].x, box.children[1].x = -apart / 2, apart / 2
+    spans = [(-half, half)]
+    for level in range(max(map(len, sides))):
+        edges = [
+            child.x + edge
+            for child, side in zip(box.children, sides, strict=True)
+            if level < len(side)
+            for edge in side[level]
+        ]
+        spans.append((min(edges), max(edges)))
+    return spans
+
+
+def _wrapped(*texts: str) -> list[str]:
+    return [line for text in texts for line in textwrap.wrap(one_line(text), _WRAP, max_lines=8)]
+
+
+def _width(lines: list[str], weight: str) -> float:
+    font = FontProperties(size=_FONT, weight=weight)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        return max(
+            (text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines), default=0
+        )
