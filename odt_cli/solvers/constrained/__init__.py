@@ -1,0 +1,1 @@
+"""The search under a rule, and for F1."""
