@@ -18,7 +18,7 @@ from odt_cli.solvers.options import Options
 from odt_cli.solvers.spaces.space import Space
 from odt_cli.support.memory import cache_bytes
 
-_AFTERTHOUGHT = 1_000_000
+_WORK_FOR_A_SHALLOWER_TREE = 1_000_000  # and a fiftieth of what the proof took
 _T = TypeVar("_T")
 
 
@@ -59,6 +59,11 @@ class Prover:
     def progress(self) -> float:
         return max(root.search.progress for root in self.roots)
 
+    @property
+    def work(self) -> int:
+        """Done so far by the busiest thread."""
+        return max(root.node.rules.work for root in self.roots)
+
     def use_floor(self) -> None:
         """Bound every node by the loss that no tree can avoid. Finding it takes a while, so it is not done at once."""
         floors = self.space.row_floors()
@@ -89,7 +94,7 @@ class Prover:
         root, optimum, depth = self.roots[0], int(self.best.cost[0]), self.best.tree.depth
         if depth > 1:
             rules = root.node.rules
-            rules.work_limit = rules.work + _AFTERTHOUGHT + rules.work // 50
+            rules.work_limit = rules.work + _WORK_FOR_A_SHALLOWER_TREE + rules.work // 50
             prove_root(root, depth - 1, self.leaves, optimum, optimum + 1)
 
     def each(self, work: int, task: Callable[[int], _T]) -> list[_T]:

@@ -1,11 +1,15 @@
 """Proof and improvement by turns, sharing the best tree.
 
-Turns are measured in work rather than seconds, so on one thread a run that ends in a proof is repeatable.
+Turns are measured in work, never in seconds, and their lengths follow from the options alone. So on one thread a run
+that ends in a proof, or at `Options.work_limit`, is repeatable.
 """
+
+import math
 
 from odt_cli.solvers.auto.improving import Improver
 from odt_cli.solvers.auto.prover import Prover
 from odt_cli.solvers.options import Options
+from odt_cli.solvers.result import Ending
 from odt_cli.solvers.watch import Watch
 
 _FIRST_TURN = 3_000_000
@@ -15,17 +19,36 @@ _WORK_A_SECOND = 1e9
 _LEAST_SHARE = 0.1  # of a turn, for either side
 
 
+def prove_and_improve(prover: Prover, options: Options, watch: Watch) -> Ending:
+    """Go on until the best tree is proved optimal, the work limit is reached, or the watch says stop."""
+    ending = _take_turns(prover, options, watch)
+    prover.best.settle()
+    if ending.proved:
+        prover.seek_shallower()
+        prover.best.settle()
+    return ending
+
+
 def take_turns(prover: Prover, options: Options, watch: Watch) -> bool:
     """True once the best tree is proved optimal."""
+    return _take_turns(prover, options, watch).proved
+
+
+def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
     improver = Improver(prover, options)
-    # A proof cannot pause inside depth 2, which on a large table takes long; so there improvement goes first.
-    turn, share = (
-        (_FIRST_TURN, 1.0) if prover.space.n_tests < _MANY_TESTS else (50 * prover.space.n_tests, 0.0)
-    )
-    spent, knows_floor = 0.0, False
+    work_left = math.inf if options.work_limit is None else options.work_limit
+    # The work that the whole run can expect: from the limit as it was given, not from what is left on the clock.
+    horizon = options.timeout * _WORK_A_SECOND if options.work_limit is None else options.work_limit
+    turn, share = _FIRST_TURN, 1.0
+    if prover.space.n_tests >= _MANY_TESTS:
+        # A proof cannot pause inside depth 2, which on a large table takes long; so there improvement goes first.
+        turn, share = 50 * prover.space.n_tests, 0.0
+    given_to_proof, knows_floor = 0.0, False
     while not watch.stopped:
-        if share and prover.prove(int(turn * share)):
-            return True
+        work_before = prover.work
+        if share and prover.prove(int(min(turn * share, work_left))):
+            return Ending(proved=True)
+        work_left -= prover.work - work_before
         prover.best.settle()
         if watch.stopped:
             break
@@ -33,15 +56,17 @@ def take_turns(prover: Prover, options: Options, watch: Watch) -> bool:
             prover.use_floor()
             knows_floor = True
         watch.raise_bound(prover.space.costs.objective(prover.lower_bound))
-        spent += turn * share
-        share = _proof_share(spent, prover.progress, options.timeout)
+        given_to_proof += turn * share
+        share = _proof_share(given_to_proof, prover.progress, horizon)
         turn = int(turn * _GROWTH)
-        if prover.space.tricks.annealing:
-            improver.run(int(turn * (1 - share)))
-    return False
+        if prover.space.tricks.annealing and work_left > 0:
+            work_left -= improver.run(int(min(turn * (1 - share), work_left))) or 0
+        if work_left <= 0 and not watch.stopped:
+            return Ending(budget_spent=True)
+    return Ending()
 
 
-def _proof_share(spent: float, progress: float, timeout: float) -> float:
-    """Most of a turn if the proof looks set to end in time, and less the further off it is."""
-    time_over_need = timeout * _WORK_A_SECOND * progress / spent if progress > 0 else 0.0
-    return min(max(time_over_need, _LEAST_SHARE), 1 - _LEAST_SHARE)
+def _proof_share(spent: float, progress: float, horizon: float) -> float:
+    """Most of a turn if the proof looks set to end within the horizon, and less the further off it is."""
+    horizon_over_need = horizon * progress / spent if progress > 0 else 0.0
+    return min(max(horizon_over_need, _LEAST_SHARE), 1 - _LEAST_SHARE)
