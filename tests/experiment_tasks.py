@@ -8,6 +8,7 @@ from pathlib import Path
 
 from odt_cli.experiments.executor import abandoned
 from odt_cli.support.errors import InputError
+from odt_cli.support.worker import tell
 
 
 def act(task):
@@ -37,3 +38,11 @@ def eventually(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def count_up(last):
+    """Tell each number, with noise on standard output between them. Without a `last`, hang in compiled code."""
+    for number in range(last or 3):
+        print("noise")
+        tell(number)
+    return "done" if last else sum(range(10**15))

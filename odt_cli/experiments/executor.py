@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from odt_cli.support.errors import InputError
+from odt_cli.support.worker import WorkerDied
 
 # A long task asks this from time to time. It is true once nobody waits for the answer.
 abandoned: ContextVar[Callable[[], bool]] = ContextVar("abandoned", default=lambda: False)
@@ -19,6 +20,7 @@ class Outcome:
     value: Any = None
     failure: str | None = None
     bad_input: bool = False  # the failure was an InputError
+    interrupted: bool = False  # the failure was Ctrl-C
 
 
 class Executor(Protocol):
@@ -37,6 +39,10 @@ class Executor(Protocol):
 def failed(task: Any, error: BaseException) -> Outcome:
     if isinstance(error, InputError):
         return Outcome(task, failure=str(error), bad_input=True)
+    if isinstance(error, KeyboardInterrupt):
+        return Outcome(task, failure="interrupted", interrupted=True)
+    if isinstance(error, WorkerDied):
+        return Outcome(task, failure=f"its worker died ({error})")
     return Outcome(task, failure=": ".join(filter(None, [type(error).__name__, str(error)])))
 
 

@@ -3,19 +3,16 @@
 `concurrent.futures` would not do: one dead worker breaks its whole pool, and it cannot interrupt a task.
 """
 
-import multiprocessing
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from itertools import islice
-from logging import LogRecord, getLogger
-from multiprocessing.connection import wait
+from queue import Empty, SimpleQueue
 from typing import Any, Self
 
-from odt_cli.experiments.executor import Outcome
-from odt_cli.experiments.local_worker import INTERRUPT, serve
+from odt_cli.experiments.executor import Outcome, failed
+from odt_cli.support.worker import Message, Worker, WorkerDied
 
 _TICK = 0.05  # seconds between looks at Ctrl-C
 
@@ -29,8 +26,9 @@ class LocalExecutor:
 
     def __init__(self, jobs: int) -> None:
         self.slots = self.slots_per_machine = jobs
-        self._idle: list[_Worker] = []
-        self._busy: dict[_Worker, Any] = {}
+        self._inbox: SimpleQueue[Message] = SimpleQueue()
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, Any] = {}
         self._interrupted = False
         self._handlers = ExitStack()
 
@@ -40,7 +38,8 @@ class LocalExecutor:
     def __exit__(self, *exception: object) -> None:
         self._handlers.close()
         for worker in [*self._idle, *self._busy]:
-            worker.end()
+            worker.kill()
+            worker.join()
         self._idle, self._busy = [], {}
 
     def run(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Outcome]:
@@ -55,7 +54,7 @@ class LocalExecutor:
                     break
                 yield from self._finished()
             for worker in self._busy:
-                worker.send(INTERRUPT)
+                worker.interrupt()
             while self._busy:
                 yield from self._finished()
         if self._interrupted:
@@ -67,50 +66,24 @@ class LocalExecutor:
         self._interrupted = True
 
     def _start(self, function: Callable[[Any], Any], task: Any) -> None:
-        self._idle = [worker for worker in self._idle if worker.process.is_alive()]
-        worker = self._idle.pop() if self._idle else _Worker()
+        self._idle = [worker for worker in self._idle if worker.is_alive]
+        worker = self._idle.pop() if self._idle else Worker(inbox=self._inbox)
         self._busy[worker] = task
-        worker.send((function, task))
+        worker.start(function, task)
 
     def _finished(self) -> Iterator[Outcome]:
-        ready = wait([worker.pipe for worker in self._busy], _TICK)
-        for worker in [worker for worker in self._busy if worker.pipe in ready]:
-            try:
-                message = worker.pipe.recv()
-            except (EOFError, OSError):
-                yield Outcome(self._busy.pop(worker), failure=f"its worker died ({worker.cause_of_death()})")
-                continue
-            if isinstance(message, LogRecord):
-                getLogger(message.name).handle(message)
-            else:
-                self._idle.append(worker)
-                yield replace(message, task=self._busy.pop(worker))
-
-
-class _Worker:
-    def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")  # forking a process that has threads is unsafe
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,), daemon=True)
-        # Inherited, so that a terminal's Ctrl-C cannot break a worker that is still starting.
-        with _on_ctrl_c(signal.SIG_IGN):
-            self.process.start()
-        theirs.close()
-
-    def send(self, message: Any) -> None:
-        with suppress(ConnectionError):  # a death is noticed when the pipe is read
-            self.pipe.send(message)
-
-    def end(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
-
-    def cause_of_death(self) -> str:
-        self.process.join(1)
-        self.end()
-        code = self.process.exitcode or 0
-        return f"signal {-code}: {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
+        try:
+            message = self._inbox.get(timeout=_TICK)
+        except Empty:
+            return
+        if message.worker not in self._busy:  # it died while it was idle
+            return
+        task = self._busy.pop(message.worker)
+        if isinstance(message.content, WorkerDied):
+            message.worker.kill()
+        else:
+            self._idle.append(message.worker)
+        yield Outcome(task, message.content) if message.kind == "returned" else failed(task, message.content)
 
 
 @contextmanager
