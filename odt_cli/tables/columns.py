@@ -9,6 +9,7 @@ Kind = Literal["number", "category", "date", "timestamp", "time"]
 MOMENTS = ("date", "timestamp", "time")
 SECOND = 10**9  # nanoseconds
 DAY = 86_400 * SECOND
+POSIX_FIRST_YEAR = 1969
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,20 @@ class Feature:
     decimal: Literal[".", ","] = "."
     dates: Literal["dmy", "mdy"] | None = None
     blanks: tuple[str, ...] = ()  # words among the numbers or dates, which count as missing
+    missing: tuple[str, ...] | None = None  # the user's words for a missing value; None is the usual ones
+    has_thousands: bool = False  # training wrote thousands with the other mark, as in 1,234.5
+    has_limits: bool = False  # training had such cells as <0.5 and >100: just under and just over
+    first_year: int = POSIX_FIRST_YEAR  # of the hundred that two digits can name
+    date_format: str = ""  # as the training file declared it, in the notation of strptime
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a fitted model asks of a table."""
+
+    names: tuple[str, ...]  # all of the training table's columns, in order
+    outputs: tuple[str, ...]  # the target or the rewards, which new rows need not have
+    features: tuple[Feature, ...]  # the columns to read
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import codecs
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -26,7 +27,7 @@ def source_name(path: str | Path) -> str:
 def read_sheet(path: str | Path, reading: Reading) -> Sheet:
     """`-` is standard input."""
     try:
-        return _parsed(Path(path), _content(path), reading)
+        return replace(_parsed(Path(path), _content(path), reading), source=source_name(path))
     except InputError as error:
         if str(error).startswith((f"{Path(path)},", f"{Path(path)}:")):
             raise

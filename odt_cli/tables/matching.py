@@ -1,6 +1,7 @@
 """Find a model's columns in another table, and read them as they were read in training."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,19 +10,46 @@ from odt_cli.support.wording import counted, listed
 from odt_cli.tables import item_lists
 from odt_cli.tables.categories import matched
 from odt_cli.tables.cells import words_of
-from odt_cli.tables.columns import Column, Feature
+from odt_cli.tables.columns import Column, Feature, Schema
+from odt_cli.tables.files import read_sheet
 from odt_cli.tables.kinds import read_as
-from odt_cli.tables.sheet import Sheet, unnamed
+from odt_cli.tables.sheet import Reading, Sheet, naming, unnamed
 
 
-def aligned(sheet: Sheet, names: tuple[str, ...], target: str) -> Sheet:
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    columns: dict[str, Column]  # the schema's features
+    n_rows: int
+    notes: list[str]
+    sheet: Sheet
+
+
+def read_rows(source: str | Path | Sheet, schema: Schema, reading: Reading | None = None) -> NewRows:
+    """A file or a sheet, read as the training table was. A given sheet's own notes are not repeated."""
+    sheet = source if isinstance(source, Sheet) else read_sheet_for(source, schema, reading)
+    with naming(sheet.source):
+        columns = read_for(list(schema.features), sheet)
+    notes = [*([] if sheet is source else sheet.notes), *novelties(list(schema.features), columns)]
+    return NewRows(
+        columns, sheet.n_rows, [f"{sheet.source}: {note}" if sheet.source else note for note in notes], sheet
+    )
+
+
+def read_sheet_for(path: str | Path, schema: Schema, reading: Reading | None = None) -> Sheet:
+    """A file's cells under the training table's names."""
+    sheet = read_sheet(path, replace(reading or Reading(), known_names=schema.names))
+    with naming(sheet.source):
+        return aligned(sheet, schema.names, *schema.outputs) if schema.features else sheet
+
+
+def aligned(sheet: Sheet, names: tuple[str, ...], *outputs: str) -> Sheet:
     """Where either table had no header, columns go by position: all of training's, or all but the target."""
     trained_unnamed = all(name == unnamed(position) for position, name in enumerate(names))
     if sheet.form == item_lists.FORM or (sheet.has_header and not trained_unnamed):
         return sheet
     if sheet.has_header and any(name in names for name in sheet.names):
         return sheet
-    for layout in (list(names), [name for name in names if name != target]):
+    for layout in (list(names), [name for name in names if name not in outputs]):
         if len(layout) == len(sheet.names):
             notes = (
                 [] if trained_unnamed else ["It has no header, so its columns are taken in training's order"]

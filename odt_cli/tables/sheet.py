@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -25,6 +26,9 @@ class Reading:
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None
     sheet: str | None = None
+    first_year: int | None = None  # of the hundred that two digits can name
+    missing: tuple[str, ...] | None = None  # the words for a missing value, in place of the usual ones
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # columns, each with its categories ascending
     known_names: tuple[str, ...] = ()  # a row that holds one of these is the header
 
 
@@ -38,6 +42,7 @@ class Sheet:
     decimal: Literal[".", ","] | None = "."  # None when nothing in the file settles it
     dates: Literal["dmy", "mdy"] | None = None
     notes: list[str] = field(default_factory=list)
+    source: str | None = None  # the file's name in messages; None for a table in memory
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -67,6 +72,17 @@ class Sheet:
             part for item in given for part in ([item] if self.find(item) is not None else item.split(","))
         )
         return {self.position(part, option) for part in parts}
+
+
+@contextmanager
+def naming(source: str | None) -> Iterator[None]:
+    """Puts the file's name before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        if source is None:
+            raise
+        raise InputError(f"{source}: {error}") from error
 
 
 def tidy(text: str) -> str:
