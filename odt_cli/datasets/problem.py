@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from odt_cli.losses.base import Loss
-from odt_cli.losses.classes import Errors
+from odt_cli.losses.classes import ClassLoss, Errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class Problem:
     loss: Loss
     weights: np.ndarray | None = None  # float64, positive: what each row's loss is multiplied by
     name: str = ""
+    rule: Any = None  # what the tree must obey on these rows
 
     @classmethod
     def from_arrays(
@@ -45,6 +46,15 @@ class Problem:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @property
+    def has_classes(self) -> bool:
+        return isinstance(self.loss, ClassLoss)
+
+    @property
+    def counts_errors(self) -> bool:
+        """Whether a tree's loss is simply the number of rows that it misclassifies."""
+        return isinstance(self.loss, Errors) and self.weights is None
 
     def take(self, rows: np.ndarray) -> Self:
         """The same problem on some of its rows, which may repeat."""

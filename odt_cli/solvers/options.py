@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from odt_cli.support.errors import InputError
+from odt_cli.support.errors import OptionError
 
 MAX_DEPTH = 20
 MAX_THREADS = 256
@@ -60,12 +60,10 @@ class Options:
     memory: int | None = None  # bytes of cache; None is a fair share of what is free
     checkpoints: tuple[float, ...] = ()  # moments at which to report what a stop would have returned
     threads: int = 1
-    leaf_cost: float = 0.0  # in (weighted) errors
+    leaf_cost: float = 0.0  # in the units of the loss
     max_leaves: int | None = None
     min_leaf_share: float = 0.0  # the least share of all the weight in a leaf
-    work_limit: int | None = (
-        None  # like `timeout`, in units of about a nanosecond that are the same in every run
-    )
+    work_limit: int | None = None  # like `timeout`, but repeatable; a unit is about a nanosecond
     schedule: str | None = None
     max_discrepancy: int | None = None
     heuristic: str | None = None
@@ -82,9 +80,7 @@ class Options:
             takers = APPLIES_TO.get(name, ALGORITHMS)
             if self.algo not in takers:
                 if value != field.default:
-                    raise InputError(
-                        f"{_spelt(name)} does not apply to {self.algo}, only to {', '.join(takers)}"
-                    )
+                    raise OptionError(name, f"does not apply to {self.algo}, only to {', '.join(takers)}")
             elif name in CHOICES:
                 self._set(
                     name, _check_choice(name, CHOICES[name][0] if value is None else value, CHOICES[name])
@@ -95,19 +91,18 @@ class Options:
         self._set("leaf_cost", _check_amount("leaf_cost", self.leaf_cost))
         self._set("checkpoints", tuple(_check_amount("checkpoints", moment) for moment in self.checkpoints))
         if math.isinf(self.leaf_cost):
-            raise InputError("leaf-cost must be finite")
+            raise OptionError("leaf_cost", "must be finite")
+        self._set("min_leaf_share", _check_amount("min_leaf_share", self.min_leaf_share))
+        if self.min_leaf_share > 0.5:
+            raise OptionError("min_leaf_share", f"must be from 0 to 0.5, not {self.min_leaf_share!r}")
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
 
 
-def _spelt(name: str) -> str:
-    return name.replace("_", "-")
-
-
 def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     if value not in choices:
-        raise InputError(f"{_spelt(name)} must be one of {', '.join(choices)}, not {value!r}")
+        raise OptionError(name, f"must be one of {', '.join(choices)}, not {value!r}")
     return value
 
 
@@ -115,11 +110,11 @@ def _check_whole(name: str, value: Any, least: int, most: int | None) -> int:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not whole or int(value) < least or (most is not None and int(value) > most):
         allowed = f"of at least {least}" if most is None else f"from {least} to {most}"
-        raise InputError(f"{_spelt(name)} must be a whole number {allowed}, not {value!r}")
+        raise OptionError(name, f"must be a whole number {allowed}, not {value!r}")
     return int(value)
 
 
 def _check_amount(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= 0:
-        raise InputError(f"{_spelt(name)} must be a number that is not negative, not {value!r}")
+        raise OptionError(name, f"must be a number that is not negative, not {value!r}")
     return float(value)

@@ -5,16 +5,23 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from importlib import import_module
 
+import numpy as np
+
 from odt_cli.datasets.problem import Problem
+from odt_cli.solvers.check import ROUNDING, check_claim, recount
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
+from odt_cli.support.clock import Clock
+from odt_cli.support.errors import OptionError
 from odt_cli.support.memory import require_memory
 from odt_cli.support.pauses import uncharged
 from odt_cli.tree.flat import Tree
-from odt_cli.tree.recount import misclassified
+
+Progress = Callable[[Watch], None] | None
 
 # Each module has `search(problem, options, watch) -> Ending`.
 _MODULES = {"auto": "auto", "cart": "greedy", "c45": "greedy", "dl85": "lds", "lds": "lds", "itoct": "itoct"}
@@ -22,12 +29,20 @@ _COMPILER_BYTES = 500 << 20  # of address space, for numba and its threads
 _TICK = 0.1  # seconds between progress reports
 
 
-def solve(problem: Problem, options: Options, progress: Callable[[Watch], None] | None = None) -> Result:
-    """The best tree found. Ctrl-C does not raise: it ends the search with the status `interrupted`."""
-    if "numba" not in sys.modules:
-        require_memory(_COMPILER_BYTES, "loading the compiler")  # LLVM aborts the process when it runs out
-    search = import_module(f"odt_cli.solvers.{_MODULES[options.algo]}").search
-    watch = Watch(options.timeout - _finishing_time(problem, options), options.checkpoints)
+def solve(
+    problem: Problem, options: Options, progress: Progress = None, clock: Clock | None = None
+) -> Result:
+    """The best tree found within `options.timeout`, and within what is left on a shared `clock`.
+
+    The search itself is told `options.timeout` alone, so that what it does never depends on the time that
+    earlier steps took. Ctrl-C does not raise: it ends the search with the status `interrupted`.
+    """
+    check_supported(problem, options)
+    clock = clock or Clock()
+    with clock.paused():
+        search = _search_for(problem, options)
+    seconds = min(options.timeout, clock.remaining())
+    watch = Watch(seconds - _finishing_time(problem, options, seconds), options.checkpoints, clock)
     outcome: Future[Ending] = Future()
 
     def work() -> None:
@@ -48,15 +63,34 @@ def solve(problem: Problem, options: Options, progress: Callable[[Watch], None] 
     return _checked(problem, options, watch, Ending(), reason)
 
 
-def _finishing_time(problem: Problem, options: Options) -> float:
-    """On a tall table, labelling the last tree takes long enough to be kept back from the time limit."""
+def check_supported(problem: Problem, options: Options) -> None:
+    """Refuse an algorithm that cannot minimise this loss, or obey this rule."""
+    loss = problem.loss.name
+    if problem.rule is not None and options.algo != "auto":
+        raise OptionError("algo", f"{options.algo} cannot obey a rule on recall, share or fairness; use auto")
+    if loss == "f1" and options.algo != "auto":
+        raise OptionError("algo", f"{options.algo} cannot minimise the loss f1; use auto")
+    if loss != "errors" and options.algo not in ("auto", "cart"):
+        raise OptionError(
+            "algo", f"{options.algo} only counts errors, and the loss is {loss}; use auto or cart"
+        )
+
+
+def _search_for(problem: Problem, options: Options) -> Callable[[Problem, Options, Watch], Ending]:
+    if "numba" not in sys.modules:
+        require_memory(_COMPILER_BYTES, "loading the compiler")  # LLVM aborts the process when it runs out
+    is_constrained = problem.rule is not None or problem.loss.name == "f1"
+    module = "constrained" if is_constrained else _MODULES[options.algo]
+    return import_module(f"odt_cli.solvers.{module}").search
+
+
+def _finishing_time(problem: Problem, options: Options, limit: float) -> float:
+    """On a tall table, labelling and recounting the last tree take long enough to be kept back."""
     seconds = 3e-8 * problem.n_rows * (options.depth + 2)
-    return min(seconds, options.timeout / 4) if seconds > 0.05 else 0.0
+    return min(seconds, limit / 4) if seconds > 0.05 else 0.0
 
 
-def _supervise(
-    outcome: Future[Ending], watch: Watch, progress: Callable[[Watch], None] | None
-) -> Status | None:
+def _supervise(outcome: Future[Ending], watch: Watch, progress: Progress) -> Status | None:
     """Wait for the search. Returns why it was stopped, if it was."""
     reason: Status | None = None
     while True:
@@ -84,52 +118,45 @@ def _checked(
     best = watch.best  # a search that was left behind may still be offering trees
     tree = _tree(problem, best)
     seconds = watch.elapsed()
-    error, objective = _recount(problem, options, tree)
-    slack = 1e-9 * max(objective, 0.0 if problem.weights is None else float(problem.weights.mean()))
-    claimed = best.objective if best else math.inf
-    least = claimed if ending.proved else watch.lower_bound
-    if not least - slack <= objective <= claimed + slack:
-        raise AssertionError(
-            f"{options.algo} claimed {claimed} with a bound of {least}, "
-            f"but its tree costs {objective}; please report this"
-        )
-    at_bound = math.isclose(objective, watch.lower_bound, rel_tol=1e-12)
-    status: Status
-    if reason == "interrupted":
-        status = reason
-    elif ending.proved:
-        status = "optimal"
-    elif ending.budget_spent:
-        status = "budget"
-    else:
-        status = reason or ("optimal" if at_bound else "heuristic")
+    counted = recount(problem, options, tree)
+    objective, claimed = counted.objective, best.objective if best else math.inf
+    check_claim(problem, options, objective, claimed if ending.proved else watch.lower_bound, claimed)
+    # No loss is negative, and every tree has a leaf.
+    bound = max(watch.lower_bound, options.leaf_cost)
+    proved = ending.proved or objective <= bound * (1 + ROUNDING)
     return Result(
         tree=tree,
-        error=error,
+        error=counted.error,
         objective=objective,
-        lower_bound=objective if ending.proved or at_bound else min(watch.lower_bound, objective),
-        status=status,
+        lower_bound=objective if proved else bound,
+        status=_status(proved, ending, reason),
         seconds=seconds,
         calls=ending.calls,
         trace=list(watch.trace) or [(seconds, objective)],
         checkpoints=[
-            (moment, _recount(problem, options, _tree(problem, found))[0])
-            for moment, found in watch.best_at.items()
+            (moment, _checkpoint(problem, options, found)) for moment, found in watch.best_at.items()
         ],
         details=ending.details,
     )
 
 
+def _status(proved: bool, ending: Ending, reason: Status | None) -> Status:
+    if reason == "interrupted":
+        return reason
+    if proved:
+        return "optimal"
+    if ending.budget_spent:
+        return "budget"
+    return reason or "heuristic"
+
+
+def _checkpoint(problem: Problem, options: Options, found: Found | None) -> float:
+    counted = recount(problem, options, _tree(problem, found))
+    return counted.objective if counted.error is None else counted.error
+
+
 def _tree(problem: Problem, found: Found | None) -> Tree:
     if found:
         return found.build()
-    leaf = Tree.leaf()
-    leaves = leaf.apply(problem.values)
-    return leaf.relabelled(leaf.class_totals(leaves, problem.targets, problem.n_classes, problem.weights))
-
-
-def _recount(problem: Problem, options: Options, tree: Tree) -> tuple[int, float]:
-    wrong = misclassified(tree.to_dict(range(problem.n_classes)), problem.values, problem.targets)
-    error = int(wrong.sum())
-    loss = error if problem.weights is None else float(problem.weights[wrong].sum())
-    return error, loss + options.leaf_cost * tree.n_leaves
+    at_root = np.zeros(problem.n_rows, dtype=np.intp)
+    return replace(Tree.leaf(), value=problem.loss.leaf_values(problem.targets, problem.weights, at_root, 1))

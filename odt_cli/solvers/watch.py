@@ -2,13 +2,13 @@
 
 import math
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
 
+from odt_cli.support.clock import Clock
 from odt_cli.tree.flat import Tree
 
 
@@ -25,9 +25,11 @@ class Found:
 
 
 class Watch:
-    """The clock, the stop flag, the best trees so far and the lower bound."""
+    """One search's seconds on the clock, its stop flag, the best trees so far and the lower bound."""
 
-    def __init__(self, timeout: float, checkpoints: tuple[float, ...] = ()) -> None:
+    def __init__(
+        self, timeout: float, checkpoints: tuple[float, ...] = (), clock: Clock | None = None
+    ) -> None:
         self.timeout = timeout
         self.stop_flag = np.zeros(1, dtype=np.int64)  # an array, so that compiled code can poll it
         self.lower_bound = 0.0
@@ -35,9 +37,8 @@ class Watch:
         self.best_at: dict[float, Found | None] = dict.fromkeys(checkpoints)
         self.trace: list[tuple[float, float]] = []
         self._lock = threading.Lock()
-        self._started = time.perf_counter()
-        self._pauses = 0
-        self._paused_at = 0.0
+        self._clock = clock or Clock()
+        self._started = self._clock.elapsed()
 
     @property
     def objective(self) -> float:
@@ -49,32 +50,20 @@ class Watch:
 
     @property
     def is_paused(self) -> bool:
-        return self._pauses > 0
+        return self._clock.is_paused
 
     def stop(self) -> None:
         self.stop_flag[0] = 1
 
     def elapsed(self) -> float:
-        with self._lock:
-            return (self._paused_at if self._pauses else time.perf_counter()) - self._started
+        return self._clock.elapsed() - self._started
 
     def remaining(self) -> float:
         return max(0.0, self.timeout - self.elapsed())
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self) -> AbstractContextManager[None]:
         """Time that is not charged: compiling and importing."""
-        with self._lock:
-            if not self._pauses:
-                self._paused_at = time.perf_counter()
-            self._pauses += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._pauses -= 1
-                if not self._pauses:
-                    self._started += time.perf_counter() - self._paused_at
+        return self._clock.paused()
 
     def offer(self, objective: float, build: Callable[[], Tree], needs_search: bool = False) -> None:
         """Keep a tree unless a better one is held. `build` gives it, labelled, if it is ever needed."""
