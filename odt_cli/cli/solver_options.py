@@ -44,6 +44,12 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "max_discrepancy": (int, "K", "Stop after this discrepancy limit."),
     "heuristic": (None, None, "The order in which features are tried."),
     "recursion_budget": (int, "N", "Stop after this many recursive calls."),
+    "loop": (
+        None,
+        None,
+        "paper: the published loop, with each model solved to the end, every cut cluster split and no "
+        "threshold moved.",
+    ),
     "partition": (None, None, "How the rows are first clustered."),
     "representatives": (None, None, "Whether the model chooses the point that stands for a cluster."),
     "clusters": (int, "N", "Clusters to start from."),

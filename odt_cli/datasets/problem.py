@@ -7,6 +7,8 @@ import numpy as np
 
 from odt_cli.losses.base import Loss
 from odt_cli.losses.classes import ClassLoss, Errors
+from odt_cli.losses.rules import Rule
+from odt_cli.tree.flat import Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,8 @@ class Problem:
     loss: Loss
     weights: np.ndarray | None = None  # float64, positive: what each row's loss is multiplied by
     name: str = ""
-    rule: Any = None  # what the tree must obey on these rows
+    rule: Rule | None = None  # what the tree must obey on these rows
+    start: Tree | None = None  # a tree over these features, from which a search may set out
 
     @classmethod
     def from_arrays(
@@ -59,4 +62,5 @@ class Problem:
     def take(self, rows: np.ndarray) -> Self:
         """The same problem on some of its rows, which may repeat."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], targets=self.targets[rows], weights=weights)
+        rule = None if self.rule is None else self.rule.take(rows)
+        return replace(self, values=self.values[rows], targets=self.targets[rows], weights=weights, rule=rule)

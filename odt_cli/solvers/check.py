@@ -34,6 +34,8 @@ def recount(problem: Problem, options: Options, tree: Tree) -> Recount:
     predicted = tree.value[walked.leaf_of_row]
     if fault := _broken_limit(problem, options, walked):
         raise FalseClaim(f"{options.algo} returned a tree with {fault}")
+    if problem.rule is not None and not problem.rule.holds(problem.loss.choice(predicted)):
+        raise FalseClaim(f"{options.algo} returned a tree that does not keep the {problem.rule.words}")
     loss = problem.loss.total(predicted, problem.targets, problem.weights)
     error = None
     if problem.has_classes:

@@ -16,7 +16,8 @@ CHOICES = {
     "schedule": ("inc", "exp", "luby"),
     "heuristic": ("gain", "none"),
     "partition": ("linkage", "kmeans", "tree", "none"),
-    "representatives": ("free", "fixed"),
+    "loop": ("improved", "paper"),
+    "representatives": ("both", "free", "fixed"),
     "split_rule": ("worst", "error", "leaf"),
 }
 
@@ -30,11 +31,15 @@ APPLIES_TO = {
     "max_discrepancy": ("lds",),
     "heuristic": ("dl85", "lds"),
     "recursion_budget": ("dl85", "lds"),
+    "loop": ("itoct",),
     "partition": ("itoct",),
     "representatives": ("itoct",),
     "clusters": ("itoct",),
     "split_rule": ("itoct",),
 }
+
+# What ItOCT's published loop narrows them to.
+_PAPER_LOOP_CHOICES = {"representatives": ("free", "fixed"), "split_rule": ("leaf",)}
 
 _WHOLE_NUMBERS = {
     "depth": (0, MAX_DEPTH),
@@ -72,6 +77,7 @@ class Options:
     representatives: str | None = None
     clusters: int | None = None
     split_rule: str | None = None
+    loop: str | None = None
 
     def __post_init__(self) -> None:
         _check_choice("algo", self.algo, ALGORITHMS)
@@ -82,9 +88,7 @@ class Options:
                 if value != field.default:
                     raise OptionError(name, f"does not apply to {self.algo}, only to {', '.join(takers)}")
             elif name in CHOICES:
-                self._set(
-                    name, _check_choice(name, CHOICES[name][0] if value is None else value, CHOICES[name])
-                )
+                self._set(name, self._chosen(name, value))
             elif name in _WHOLE_NUMBERS and not (value is None and field.default is None):
                 self._set(name, _check_whole(name, value, *_WHOLE_NUMBERS[name]))
         self._set("timeout", _check_amount("timeout", self.timeout))
@@ -95,6 +99,14 @@ class Options:
         self._set("min_leaf_share", _check_amount("min_leaf_share", self.min_leaf_share))
         if self.min_leaf_share > 0.5:
             raise OptionError("min_leaf_share", f"must be from 0 to 0.5, not {self.min_leaf_share!r}")
+
+    def _chosen(self, name: str, value: str | None) -> str:
+        narrowed = _PAPER_LOOP_CHOICES.get(name) if self.loop == "paper" else None
+        if value is None:
+            return (narrowed or CHOICES[name])[0]
+        if narrowed and value not in narrowed:
+            raise OptionError(name, f"must be {' or '.join(narrowed)} in the paper's loop, not {value!r}")
+        return _check_choice(name, value, CHOICES[name])
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

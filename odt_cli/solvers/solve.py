@@ -11,7 +11,11 @@ from importlib import import_module
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
+from odt_cli.losses.base import Loss
+from odt_cli.losses.classes import Errors
+from odt_cli.losses.rules import Rule
 from odt_cli.solvers.check import ROUNDING, check_claim, recount
+from odt_cli.solvers.constrained.supported import is_constrained
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
@@ -37,7 +41,7 @@ def solve(
     The search itself is told `options.timeout` alone, so that what it does never depends on the time that
     earlier steps took. Ctrl-C does not raise: it ends the search with the status `interrupted`.
     """
-    check_supported(problem, options)
+    check_algorithm(problem.loss, problem.rule, options.algo)
     clock = clock or Clock()
     with clock.paused():
         search = _search_for(problem, options)
@@ -63,24 +67,19 @@ def solve(
     return _checked(problem, options, watch, Ending(), reason)
 
 
-def check_supported(problem: Problem, options: Options) -> None:
+def check_algorithm(loss: Loss, rule: Rule | None, algo: str) -> None:
     """Refuse an algorithm that cannot minimise this loss, or obey this rule."""
-    loss = problem.loss.name
-    if problem.rule is not None and options.algo != "auto":
-        raise OptionError("algo", f"{options.algo} cannot obey a rule on recall, share or fairness; use auto")
-    if loss == "f1" and options.algo != "auto":
-        raise OptionError("algo", f"{options.algo} cannot minimise the loss f1; use auto")
-    if loss != "errors" and options.algo not in ("auto", "cart"):
-        raise OptionError(
-            "algo", f"{options.algo} only counts errors, and the loss is {loss}; use auto or cart"
-        )
+    if is_constrained(loss, rule) and algo != "auto":
+        asked = "minimise the loss f1" if rule is None else f"keep the {rule.words}"
+        raise OptionError("algo", f"{algo} cannot {asked}; use auto")
+    if not isinstance(loss, Errors) and algo not in ("auto", "cart"):
+        raise OptionError("algo", f"{algo} only counts errors, and the loss is {loss.name}; use auto or cart")
 
 
 def _search_for(problem: Problem, options: Options) -> Callable[[Problem, Options, Watch], Ending]:
     if "numba" not in sys.modules:
         require_memory(_COMPILER_BYTES, "loading the compiler")  # LLVM aborts the process when it runs out
-    is_constrained = problem.rule is not None or problem.loss.name == "f1"
-    module = "constrained" if is_constrained else _MODULES[options.algo]
+    module = "constrained" if is_constrained(problem.loss, problem.rule) else _MODULES[options.algo]
     return import_module(f"odt_cli.solvers.{module}").search
 
 
@@ -158,5 +157,8 @@ def _checkpoint(problem: Problem, options: Options, found: Found | None) -> floa
 def _tree(problem: Problem, found: Found | None) -> Tree:
     if found:
         return found.build()
+    if problem.rule is not None:
+        choice = problem.rule.leaf_value(problem.loss, problem.targets, problem.weights)
+        return replace(Tree.leaf(), value=np.array([choice]))
     at_root = np.zeros(problem.n_rows, dtype=np.intp)
     return replace(Tree.leaf(), value=problem.loss.leaf_values(problem.targets, problem.weights, at_root, 1))

@@ -51,7 +51,7 @@ class _Best:
 
     def __init__(self, job: Job, tell: Tell) -> None:
         self.problem, self.options, self.tell = job.problem, job.options, tell
-        self.is_exact = job.options.representatives == "free" or job.options.partition == "none"
+        self.is_exact = job.options.representatives != "fixed" or job.options.partition == "none"
         self.precision = Precision.of(job.problem.weights)
         self.tree, self.loss = job.start, true_loss(job.problem, job.start)
         self.bound, self.started = 0.0, time.perf_counter()
