@@ -166,7 +166,7 @@ def test_a_version_1_record_opens_whole():
     record = decoded(content)
     assert json.loads(content).items() <= record.items()
     assert (record["dataset"], record["status"], error_at(record, 30)) == ("tic-tac-toe", "optimal", 282)
-    assert sum(outline_in(record).counts) == 958
+    assert outline_in(record).description.rows == 958
 
 
 def test_the_committed_records_open_and_their_trees_have_their_errors(shared):

@@ -23,16 +23,17 @@ def test_every_format_version_has_a_sample():
 
 
 def test_version_1_opens_whole(odt, tmp_path):
-    assert json.loads(as_json(load_model(SAMPLE))) == json.loads(SAMPLE.read_bytes())
+    added = {"version": 2, "loss": {"name": "errors"}, "inputs": {}}
+    assert json.loads(as_json(load_model(SAMPLE))) == json.loads(SAMPLE.read_bytes()) | added
     assert odt("show", SAMPLE).stdout.splitlines() == [
         "amount <= 12.5 € or missing",
-        "|   city is in {Köln, Oslo} -> late  (5 rows; late: 4, on time: 1)",
-        "|   city is not in {Köln, Oslo} -> on time  (6 rows; on time: 6)",
+        "|   city is in {Köln, Oslo} -> late  (5 rows; late: 80%, on time: 20%)",
+        "|   city is not in {Köln, Oslo} -> on time  (6 rows; on time: 100%)",
         "amount > 12.5 €",
-        "|   placed is missing -> late  (4 rows; late: 1, on time: 3)",
+        "|   placed is missing -> late  (4 rows; late: 25%, on time: 75%; weighted, late: 75%)",
         "|   placed is present",
-        "|   |   placed <= 2024-06-02 -> on time  (2 rows; on time: 2)",
-        "|   |   placed > 2024-06-02 -> late  (7 rows; late: 7)",
+        "|   |   placed <= 2024-06-02 -> on time  (2 rows; on time: 100%)",
+        "|   |   placed > 2024-06-02 -> late  (7 rows; late: 100%)",
     ]
     rows = "city;placed;amount\nOslo;;free\nRome;;12,5 €\nOslo;;13\nOslo;02/06/2024;13\nOslo;03/06/2024;13\n"
     path = written(tmp_path, rows)
@@ -48,13 +49,13 @@ def nested_too_deep(model):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda model: model.update(version=2), "from a newer odt"),
+        (lambda model: model.update(version=3), "from a newer odt"),
         (lambda model: model.pop("format"), "not a model"),
         (lambda model: model.pop("classes"), "`classes` is missing"),
-        (lambda model: model["tree"].pop("left"), "`left` is missing"),
-        (lambda model: model["tree"].pop("threshold"), "`threshold` is missing"),
-        (lambda model: model["tree"].update(threshold="12"), "wrong type"),
-        (lambda model: model["tree"].update(threshold=float("nan")), "not a finite number"),
+        (lambda model: model["tree"].pop("left"), "missing required field `left`"),
+        (lambda model: model["tree"].pop("threshold"), "missing required field `threshold`"),
+        (lambda model: model["tree"].update(threshold="12"), "got `str`"),
+        (lambda model: model["tree"].update(threshold=float("nan")), "Expected `float` >="),
         (lambda model: model["tree"].update(column="weight"), "not among its features"),
         (lambda model: model["tree"]["left"]["left"].update(label="on time"), "heaviest class"),
         (lambda model: model["tree"]["left"]["left"].update(counts=[0, 0]), "empty"),

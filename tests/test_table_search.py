@@ -156,11 +156,12 @@ def test_the_extremes_of_each_dtype_are_separated(dtype):
         (1.9, 3.0, 2),
         (0.21, 0.29, 0.25),
         (-0.3, 0.1, 0),
-        (2.5, 2.6, 2.5),
+        (2.5, 2.6, 2.55),
     ],
 )
 def test_thresholds_are_short_and_then_central(low, high, threshold):
-    assert number_between(np.float64(low), np.float64(high)) == threshold
+    is_whole = isinstance(low + high, int)
+    assert number_between(np.float64(low), np.float64(high), is_whole) == threshold
 
 
 @settings(max_examples=300)
@@ -182,8 +183,8 @@ def test_a_threshold_lies_in_its_gap(case):
 def test_no_threshold_has_fewer_decimals(pair):
     low, high = sorted(pair)
     threshold = number_between(np.float64(low), np.float64(high))
-    steps = [Fraction(1, 10**places) for places in range(4)]
-    fewest = next(at for at, step in enumerate(steps) if math.ceil(Fraction(low) / step) * step < high)
+    steps = [Fraction(1, 10**places) for places in range(5)]
+    fewest = next(at for at, step in enumerate(steps) if (Fraction(low) // step + 1) * step < high)
     assert max(0, -Decimal(repr(threshold)).as_tuple().exponent) == fewest
 
 

@@ -108,7 +108,7 @@ def hard():
 def test_a_plain_threshold(fit):
     fitted = fit({"x": range(1, 11), "y": [int(x > 6) for x in range(1, 11)]})
     assert (fitted.error, fitted.status) == (0, "optimal")
-    assert fitted.text == "x <= 6 -> 0  (6 rows; 0: 6)\nx > 6 -> 1  (4 rows; 1: 4)"
+    assert fitted.text == "x <= 6 -> 0  (6 rows; 0: 100%)\nx > 6 -> 1  (4 rows; 1: 100%)"
 
 
 @pytest.mark.parametrize("labels", [(1, 2), (-1, 1), ("-1", "+1"), ("no", "yes"), ("-", "+"), ("None", "01")])
@@ -120,8 +120,8 @@ def test_predictions_use_the_same_labels(fit, labels):
 @pytest.mark.parametrize(
     ("low", "high", "shown"),
     [
-        (0.0, 1e-8, "0"),
-        (1e-8, 2e-8, "1e-08"),
+        (0.0, 1e-8, "5e-09"),
+        (1e-8, 2e-8, "1.5e-08"),
         (16777216, 16777217, "16777216"),
         (2**62, 2**62 + 1, str(2**62)),
         (0.1, np.nextafter(0.1, 1), "0.1"),
@@ -141,7 +141,7 @@ def test_close_values_are_separated_by_the_printed_threshold(fit, low, high, sho
 
 def test_a_test_for_missing_values(fit):
     fitted = fit({"a": [1, 2, 3, None, None, None], "y": [0, 0, 0, 1, 1, 1]})
-    assert fitted.text == "a is missing -> 1  (3 rows; 1: 3)\na is present -> 0  (3 rows; 0: 3)"
+    assert fitted.text == "a is missing -> 1  (3 rows; 1: 100%)\na is present -> 0  (3 rows; 0: 100%)"
     assert b"inf" not in fitted.show("dot")
     assert fitted.predict({"a": [1e9, None]}) == ["0", "1"]
 
@@ -163,7 +163,7 @@ def test_rows_with_no_label_are_left_out_and_counted(fit):
     fitted = fit({"x": range(6), "y": ["a", None, "a", "b", None, "b"]})
     assert "2 rows with no label" in fitted.notices
     assert fitted.model.classes == ("a", "b")
-    assert fitted.model.counts[0].sum() == 4
+    assert fitted.model.statistics.rows[0] == 4
 
 
 def test_no_needless_splits(fit):
@@ -203,7 +203,7 @@ def test_names_are_not_split_on(fit):
 def test_awkward_text_stays_text(fit):
     name = 'a "b" <c>&$x$'
     fitted = fit({name: [1, 2, 3, 4], "y": ["=1+1", "=1+1", r"$\bad{$", r"$\bad{$"]})
-    assert r'[label="a \"b\" <c>&amp;$x$\n4 rows"]' in fitted.show("dot").decode()
+    assert r'[label="a \"b\" <c>&amp;$x$\n4 rows\n' in fitted.show("dot").decode()
     assert {name, "=1+1", r"$\bad{$"} <= set(ElementTree.fromstring(fitted.show("svg")).itertext())
     assert fitted.show("png").startswith(b"\x89PNG")
     assert latex_text(name) == r"a ''b'' \textless{}c\textgreater{}\&\$x\$"
@@ -340,4 +340,4 @@ def test_every_form_of_a_lopsided_tree_agrees(fit):
     assert [(reached[node], text) for node, text in texts.items() if text in "pqrs"] == paths
 
     drawn = set(ElementTree.fromstring(fitted.show("svg")).itertext())
-    assert {*"abcpqrs", "<= 0", "> 0", "5 rows", "s: 2"} <= drawn
+    assert {*"abcpqrs", "<= 0", "> 0", "5 rows", "s: 100%"} <= drawn

@@ -1,16 +1,19 @@
 """A fitted tree over a table's own columns, with all that is needed to predict and to show it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from odt_cli.tables.columns import Column, Feature
-from odt_cli.tree.flat import Tree
+from odt_cli.losses.base import Loss
+from odt_cli.losses.statistics.base import Statistics
+from odt_cli.tables.columns import Column, Feature, Kind
+from odt_cli.tree.flat import LEAF, Tree
+from odt_cli.tree.show.conditions import wordings
 from odt_cli.tree.show.outline import Outline, outlined
-from odt_cli.tree.show.text import as_text
+from odt_cli.tree.show.text import as_rule, as_text
 from odt_cli.tree.split import Rows, Split
 
 # Testing every row at every node of a few levels is quicker than moving rows from node to node.
@@ -18,21 +21,36 @@ _LEVELS_AT_ONCE = 4
 _BLOCK = 1 << 14  # rows; few enough to stay in the processor's cache
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    splits: tuple[Split | None, ...]  # nodes in preorder; None is a leaf
-    counts: np.ndarray  # nodes x classes: training rows
-    totals: np.ndarray  # the same, weighted
-    classes: tuple[Any, ...]
+    """Nodes are in preorder, and every array has one entry a node.
+
+    `losses/base.py` defines a node's value, and `losses/statistics/base.py` its estimate. An inner node
+    has those that it would have as a leaf with its training rows.
+    """
+
+    splits: tuple[Split | None, ...]  # None is a leaf
+    loss: Loss
+    statistics: Statistics
+    values: np.ndarray
+    estimates: np.ndarray  # nodes x outcomes
     target: str
     columns: tuple[str, ...]  # all of the training file's, for files that have no header
+    inputs: dict[str, Kind] = field(
+        default_factory=dict
+    )  # the columns that could be tested; none in format 1
     training: dict[str, Any] = field(default_factory=dict)  # how the fit went
 
     @cached_property
     def shape(self) -> Tree:
-        return shape_of(self.splits).relabelled(self.totals)
+        return replace(shape_of(self.splits), value=self.values)
 
     @property
+    def classes(self) -> tuple[Any, ...]:
+        """Or the actions of a policy; none for a numeric target."""
+        return self.loss.choices
+
+    @cached_property
     def features(self) -> list[Feature]:
         """The columns that the tree tests."""
         return list({split.feature.name: split.feature for split in self.splits if split}.values())
@@ -60,38 +78,71 @@ class Model:
         tests = [split.on(columns[split.feature.name]) if split else None for split in self.splits]
         return self._descend(tests, 0, None, n_rows)
 
+    def leaf_values(self, columns: Mapping[str, Column], n_rows: int) -> np.ndarray:
+        """The value that each row is given, as the loss takes it."""
+        return self.values.take(self.leaves(columns, n_rows), axis=0)
+
     def predict(self, columns: Mapping[str, Column], n_rows: int) -> np.ndarray:
-        """Positions in `classes`."""
-        return self.shape.value.take(self.leaves(columns, n_rows))
+        """Positions among the loss's choices, or the numbers of a numeric target."""
+        return self.loss.choice(self.values).take(self.leaves(columns, n_rows))
+
+    def predictions(self) -> list[Any]:
+        """What each node predicts as the user knows it: a label, an action or a number."""
+        chosen = self.loss.choice(self.values).tolist()
+        return [self.loss.choices[position] for position in chosen] if self.loss.choices else chosen
+
+    def answers(self, details: bool = False) -> dict[str, list[Any]]:
+        """The columns of a table of predictions, with one entry a node."""
+        beside = self.statistics.details(self.loss, self.estimates) if details else {}
+        return {"prediction": self.predictions(), **beside}
 
     def probabilities(self) -> np.ndarray:
-        """Nodes x classes: each class's share of the training weight."""
-        return self.totals / self.totals.sum(axis=1, keepdims=True)
+        return self.estimates
+
+    def with_estimates(
+        self, estimates: np.ndarray, loss: Loss | None = None, keep_values: bool = False
+    ) -> Self:
+        """The same tree, whose leaves expect these mean outcomes and predict what is best for them.
+
+        `loss` may be another for the same targets. With `keep_values`, leaves keep their class or action.
+        """
+        loss = loss or self.loss
+        is_leaf = self.shape.feature == LEAF
+        estimates = np.where(is_leaf[:, None], estimates, self.statistics.means)
+        values = loss.best_values(estimates)
+        if keep_values and is_choice(values):
+            values = np.where(is_leaf, self.loss.choice(self.values), values)
+        return replace(self, loss=loss, values=values, estimates=estimates)
 
     def importances(self) -> dict[str, float]:
-        """Each tested column's share of the fall in Gini impurity."""
-        impurity = self.totals.sum(axis=1) * (1 - (self.probabilities() ** 2).sum(axis=1))
+        """Each tested column's share of the fall in the outcomes' variance, which for classes is Gini's."""
+        weights, means = self.statistics.weights, self.statistics.contrasts()
         falls = dict.fromkeys((feature.name for feature in self.features), 0.0)
         for node, split in enumerate(self.splits):
             if split:
-                fall = impurity[node] - impurity[node + 1] - impurity[self.shape.right[node]]
-                falls[split.feature.name] += max(0.0, float(fall))
+                children = [node + 1, self.shape.right[node]]
+                distances = ((means[children] - means[node]) ** 2).sum(axis=1)
+                falls[split.feature.name] += float(weights[children] / weights[0] @ distances)
         whole = sum(falls.values()) or 1.0
         return {name: fall / whole for name, fall in falls.items()}
 
     def outline(self) -> Outline:
-        words = {}
-        # For each node, the columns whose missing values can reach it.
-        gaps = {0: {feature.name for feature in self.features if feature.has_missing}}
-        for node, split in enumerate(self.splits):
-            if split:
-                words[node] = split.wording(split.feature.name in gaps[node])
-                sides = [gaps[node], gaps[node] - {split.feature.name}]
-                gaps[node + 1], gaps[self.shape.right[node]] = sides if split.missing_left else sides[::-1]
-        return outlined(self.shape, self.counts, [str(label) for label in self.classes], words.__getitem__)
+        descriptions = self.statistics.descriptions(self.loss, self.values, self.estimates)
+        return outlined(self.shape, descriptions, wordings(self.splits, self.shape.right), self.target)
 
-    def __str__(self) -> str:
+    def rules(self) -> dict[int, str]:
+        """For each leaf, the conditions that lead to it, in words."""
+        paths = (path for path, _ in self.outline().walk())
+        return {node: as_rule(path) for node, path in enumerate(paths) if not self.splits[node]}
+
+    def __repr__(self) -> str:
         return as_text(self.outline())
+
+    def _repr_svg_(self) -> str | None:
+        """How a notebook shows it."""
+        from odt_cli.tree.show.picture import for_notebook
+
+        return for_notebook(self.outline())
 
     def _descend(
         self, tests: list[Callable[[Rows], np.ndarray] | None], top: int, rows: np.ndarray | None, size: int
@@ -124,3 +175,24 @@ class Model:
 def shape_of(splits: tuple[Split | None, ...]) -> Tree:
     """The bare shape: its features and thresholds mean nothing."""
     return Tree.from_preorder([0 if split else -1 for split in splits], np.zeros(len(splits)))
+
+
+def is_choice(values: np.ndarray) -> bool:
+    """Whether values name a class or an action. Any other value is itself an estimate."""
+    return values.dtype.kind != "f"
+
+
+def fitted_model(
+    splits: tuple[Split | None, ...],
+    loss: Loss,
+    statistics: Statistics,
+    leaf_values: Mapping[int, Any],
+    target: str,
+    columns: tuple[str, ...],
+    inputs: dict[str, Kind],
+) -> Model:
+    """The model whose leaves have these values, whether or not they are the best for the leaf alone."""
+    values = loss.best_values(statistics.means).copy()
+    values[list(leaf_values)] = list(leaf_values.values())
+    estimates = statistics.means if is_choice(values) else values.reshape(statistics.means.shape)
+    return Model(splits, loss, statistics, values, estimates, target, columns, inputs)

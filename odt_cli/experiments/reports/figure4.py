@@ -1,7 +1,6 @@
 """Figure 4: the trees of LDS, each beside the one that DL8.5 finds with as many calls."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,8 +12,9 @@ from odt_cli.experiments.reports.table3 import Pair, budget_table, pairs
 from odt_cli.experiments.study import Study
 from odt_cli.support.errors import InputError
 from odt_cli.support.escaping import plot_text
+from odt_cli.support.wording import counted
 from odt_cli.tree.show import picture
-from odt_cli.tree.show.outline import Outline, counted
+from odt_cli.tree.show.outline import Outline, outline_of_stored
 
 # In inches.
 _HEADING = 0.5
@@ -38,20 +38,7 @@ def outline_in(record: Record) -> Outline:
     """A stored tree in words, with no need for its data."""
     if "leaf_counts" not in record:
         raise InputError(f"figure4 draws trees of up to {DRAWABLE_LEAVES} leaves, not {record['leaves']}")
-    leaf_counts, names = iter(record["leaf_counts"]), tuple(map(str, record["classes"]))
-
-    def at(node: dict[str, Any]) -> Outline:
-        if "label" in node:
-            label = record["classes"].index(node["label"])
-            return Outline(names[label], label, tuple(next(leaf_counts)), names)
-        left, right = at(node["left"]), at(node["right"])
-        counts = np.add(left.counts, right.counts)
-        threshold = node["threshold"]
-        sides = ("= 0", "= 1") if record["binary_tests"] else (f"<= {threshold}", f"> {threshold}")
-        branches = ((sides[0], left), (sides[1], right))
-        return Outline(f"x{node['feature']}", int(counts.argmax()), tuple(counts.tolist()), names, branches)
-
-    return at(record["tree"])
+    return outline_of_stored(record["tree"], record["classes"], record["leaf_counts"], record["binary_tests"])
 
 
 def _panels(pair: Pair) -> Iterator[tuple[str, Outline]]:

@@ -1,88 +1,156 @@
 """A tree in words. Every way of showing a tree starts from this, so they cannot disagree."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from odt_cli.losses.base import Loss
+from odt_cli.losses.classes import Errors
+from odt_cli.losses.statistics import statistics_for
+from odt_cli.losses.statistics.base import Description
+from odt_cli.losses.statistics.classes import ClassStatistics
 from odt_cli.support.wording import counted
 from odt_cli.tree.flat import LEAF, Tree
 
-if TYPE_CHECKING:
-    from odt_cli.datasets.problem import Problem
+_SHARES_DRAWN = 10
 
-Wording = tuple[str, str, str]  # what is tested, and the labels of the left and right branches
 
-_CLASSES_LISTED = 4
-_CLASS_LETTERS = 16
+@dataclass(frozen=True)
+class Label:
+    """What follows a column's name in a condition, such as `<= 6.5`."""
+
+    full: str
+    abridged: str | None = None  # if it holds a long list
+    needs_footnote: bool = False  # not if the other branch has the same list
+
+
+class Wording(NamedTuple):
+    column: str
+    left: Label
+    right: Label
+
+
+@dataclass(frozen=True)
+class Branch:
+    column: str
+    label: Label
+    child: "Outline"
+
+    @property
+    def brief(self) -> str:
+        return self.label.abridged or self.label.full
+
+    @property
+    def condition(self) -> str:
+        return f"{self.column} {self.label.full}"
 
 
 @dataclass(frozen=True)
 class Outline:
-    """`text` followed by a branch's label reads as a condition, such as `age` `<= 6.5`."""
+    description: Description
+    branches: tuple[Branch, ...] = ()  # none at a leaf
+    title: str = ""  # of the whole tree; only the root has one
 
-    text: str  # what a split tests, or the class that a leaf predicts
-    label: int  # position of the heaviest class
-    counts: tuple[int, ...]  # training rows by class
-    classes: tuple[str, ...]  # as the tally names them
-    branches: tuple[tuple[str, "Outline"], ...] = ()  # (label, child); none at a leaf
+    @property
+    def text(self) -> str:
+        """What an inner node tests, or what a leaf predicts."""
+        return self.branches[0].column if self.branches else self.description.prediction
 
     @property
     def rows(self) -> str:
-        return counted(sum(self.counts), "row")
+        return counted(self.description.rows, "row")
 
-    def tally(self) -> list[str]:
-        """`class: rows` for the most frequent classes here."""
-        present = sorted(np.flatnonzero(self.counts).tolist(), key=lambda position: -self.counts[position])
-        listed = [f"{self.classes[at]}: {self.counts[at]}" for at in sorted(present[:_CLASSES_LISTED])]
-        others = sum(self.counts[position] for position in present[_CLASSES_LISTED:])
-        return [*listed, f"others: {others}"] if others else listed
+    @property
+    def n_leaves(self) -> int:
+        return sum(branch.child.n_leaves for branch in self.branches) or 1
 
-    def walk(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "Outline"]]:
-        """Every node in preorder, with the conditions that lead to it."""
+    def details(self) -> list[str]:
+        """The lines under `text` in the node's box."""
+        lines = [self.rows, *self.description.facts]
+        if self.description.remark and not self.branches:
+            lines += self.description.remark.split("; ")
+        return lines
+
+    def largest_shares(self) -> list[tuple[int | None, float]]:
+        """The mix as (hue, share), with the smallest shares together under the hue None."""
+        mix = self.description.mix
+        present = sorted((hue for hue, share in enumerate(mix) if share), key=lambda hue: -mix[hue])
+        shares: list[tuple[int | None, float]] = [(hue, mix[hue]) for hue in sorted(present[:_SHARES_DRAWN])]
+        if rare := present[_SHARES_DRAWN:]:
+            shares.append((None, sum(mix[hue] for hue in rare)))
+        return shares
+
+    def walk(self, path: tuple[Branch, ...] = ()) -> Iterator[tuple[tuple[Branch, ...], "Outline"]]:
+        """Every node in preorder, with the branches that lead to it."""
         yield path, self
-        for label, child in self.branches:
-            yield from child.walk((*path, f"{self.text} {label}"))
-
-
-def outline_of(tree: Tree, problem: "Problem") -> Outline:
-    """A solver's tree. Features are called x0, x1 and so on, unless the problem came from a table."""
-    if own := getattr(problem, "outline", None):
-        return own(tree)
-    counts = tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes)
-
-    def wording(node: int) -> Wording:
-        feature, threshold = int(tree.feature[node]), float(tree.threshold[node])
-        column = problem.values[:, feature]
-        if 0 <= threshold < 1 and ((column == 0) | (column == 1)).all():
-            return f"x{feature}", "= 0", "= 1"
-        shown = repr(threshold).removesuffix(".0")
-        return f"x{feature}", f"<= {shown}", f"> {shown}"
-
-    return outlined(tree, counts, [str(label) for label in problem.classes], wording)
+        for branch in self.branches:
+            yield from branch.child.walk((*path, branch))
 
 
 def outlined(
-    tree: Tree, counts: np.ndarray, classes: Sequence[str], wording: Callable[[int], Wording]
+    shape: Tree, descriptions: Sequence[Description], wordings: Mapping[int, Wording], target: str = ""
 ) -> Outline:
-    """The shape and labels of `tree`, with each split put into words by `wording(node)`."""
-    names = _abbreviated(classes)
-
     def at(node: int) -> Outline:
-        label, rows = int(tree.value[node]), tuple(counts[node].tolist())
-        if tree.feature[node] == LEAF:
-            return Outline(classes[label], label, rows, names)
-        text, left, right = wording(node)
-        return Outline(text, label, rows, names, ((left, at(node + 1)), (right, at(int(tree.right[node])))))
+        if shape.feature[node] == LEAF:
+            return Outline(descriptions[node])
+        column, left, right = wordings[node]
+        branches = Branch(column, left, at(node + 1)), Branch(column, right, at(int(shape.right[node])))
+        return Outline(descriptions[node], branches)
 
-    return at(0)
+    return replace(at(0), title=f"Target: {target}" if target else "")
 
 
-def _abbreviated(classes: Sequence[str]) -> tuple[str, ...]:
-    """Long names cut to their first words, if that leaves them distinct."""
-    short = tuple(
-        name if len(name) <= _CLASS_LETTERS + 4 else name[:_CLASS_LETTERS].rsplit(" ", 1)[0] + "..."
-        for name in classes
+class _Problem(Protocol):
+    @property
+    def values(self) -> np.ndarray: ...
+    @property
+    def targets(self) -> np.ndarray: ...
+    @property
+    def loss(self) -> Loss: ...
+    @property
+    def weights(self) -> np.ndarray | None: ...
+
+
+def outline_of(tree: Tree, problem: _Problem) -> Outline:
+    """A solver's tree. Features are called x0, x1 and so on, unless the problem came from a table."""
+    if own := getattr(problem, "outline", None):
+        return own(tree)
+    loss, leaves = problem.loss, tree.apply(problem.values)
+    statistics = statistics_for(loss).of_rows(loss, problem.targets, problem.weights, leaves, tree.right)
+    values, is_leaf = loss.best_values(statistics.means).copy(), tree.feature == LEAF
+    values[is_leaf] = tree.value[is_leaf]
+    wordings = {}
+    for node in tree.splits():
+        column = problem.values[:, tree.feature[node]]
+        wordings[node] = _numbered(tree, node, is_binary=bool(((column == 0) | (column == 1)).all()))
+    return outlined(tree, statistics.descriptions(loss, values, statistics.means), wordings)
+
+
+def outline_of_stored(
+    stored: dict[str, Any], classes: Sequence[Any], leaf_counts: Sequence[Sequence[int]], is_binary: bool
+) -> Outline:
+    """A tree of the fewest errors as `Tree.to_dict` wrote it, given each leaf's rows by class."""
+    nodes, pending = [], [stored]
+    while pending:
+        nodes.append(pending.pop())
+        pending += [nodes[-1][side] for side in ("right", "left") if side in nodes[-1]]
+    tree = Tree.from_preorder(
+        [node.get("feature", LEAF) for node in nodes], [node.get("threshold", 0.0) for node in nodes]
     )
-    return short if len(set(short)) == len(short) else tuple(classes)
+    leaves, loss = np.flatnonzero(tree.feature == LEAF).tolist(), Errors(tuple(classes))
+    entries = {leaf: {"counts": counts} for leaf, counts in zip(leaves, leaf_counts, strict=True)}
+    statistics = ClassStatistics.of_entries(entries, tree.right)
+    values = loss.best_values(statistics.means)
+    values[leaves] = [classes.index(nodes[leaf]["label"]) for leaf in leaves]
+    wordings = {node: _numbered(tree, node, is_binary) for node in tree.splits()}
+    return outlined(tree, statistics.descriptions(loss, values, statistics.means), wordings)
+
+
+def _numbered(tree: Tree, node: int, is_binary: bool) -> Wording:
+    column, threshold = f"x{tree.feature[node]}", float(tree.threshold[node])
+    if is_binary and 0 <= threshold < 1:
+        return Wording(column, Label("= 0"), Label("= 1"))
+    shown = repr(threshold).removesuffix(".0")
+    return Wording(column, Label(f"<= {shown}"), Label(f"> {shown}"))

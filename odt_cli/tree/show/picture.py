@@ -12,21 +12,23 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import FancyBboxPatch
+from matplotlib.patches import FancyBboxPatch, Rectangle
 from matplotlib.textpath import text_to_path
 
 from odt_cli.support.errors import InputError
 from odt_cli.support.escaping import one_line
+from odt_cli.tree.show.colours import bar_colour, leaf_colour
 from odt_cli.tree.show.outline import Outline
-from odt_cli.tree.show.text import class_colour
 
 MAX_LEAVES = 1024
+_NOTEBOOK_LEAVES = 64  # more could not be read at the width of a page
 
 # Lengths are in points, at the natural size.
 _FONT = 10.0
 _LINE = 1.25 * _FONT
 _PAD = 5.0
 _GAP = 10.0
+_BAR = 6.0  # the height of the bar that shows an inner node's mix
 _WRAP = 24  # characters
 _PIXELS = 40_000_000
 
@@ -48,8 +50,13 @@ class _Box:
         return max(_width(self.heading, "bold"), _width(self.details, "normal")) + 2 * _PAD
 
     @property
+    def has_bar(self) -> bool:
+        return bool(self.children and self.node.description.mix)
+
+    @property
     def height(self) -> float:
-        return (len(self.heading) + len(self.details)) * _LINE + 2 * _PAD
+        bar = _BAR + _PAD if self.has_bar else 0.0
+        return (len(self.heading) + len(self.details)) * _LINE + 2 * _PAD + bar
 
 
 def draw(outline: Outline, ax: Axes) -> None:
@@ -92,6 +99,11 @@ def as_picture(outline: Outline, kind: str) -> bytes:
     return file.getvalue()
 
 
+def for_notebook(outline: Outline) -> str | None:
+    """An SVG picture, unless the tree is better read as text."""
+    return as_picture(outline, "svg").decode() if outline.n_leaves <= _NOTEBOOK_LEAVES else None
+
+
 def _draw_box(ax: Axes, box: _Box, scale: float, across: float, down: float) -> None:
     width = box.width * across
     ax.add_patch(
@@ -101,7 +113,7 @@ def _draw_box(ax: Axes, box: _Box, scale: float, across: float, down: float) -> 
             box.height * down,
             boxstyle=f"round,pad=0,rounding_size={3 * across}",
             mutation_aspect=down / across,
-            facecolor="white" if box.children else class_colour(box.node.label),
+            facecolor="white" if box.children else leaf_colour(box.node.description),
             edgecolor="#444444",
             linewidth=0.8 * scale,
             zorder=2,
@@ -115,26 +127,37 @@ def _draw_box(ax: Axes, box: _Box, scale: float, across: float, down: float) -> 
 
     write(box.heading, _PAD, weight="bold")
     write(box.details, _PAD + len(box.heading) * _LINE)
+    if box.has_bar:
+        _draw_mix(ax, box, across, down)
     if box.branch:
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5 * scale}
         write(box.branch, -_PAD - len(box.branch) * _LINE, bbox=backing)
 
 
+def _draw_mix(ax: Axes, box: _Box, across: float, down: float) -> None:
+    width, top = (box.width - 2 * _PAD) * across, box.y + (box.height - _PAD - _BAR) * down
+    left = box.x - width / 2
+    for hue, share in box.node.largest_shares():
+        ax.add_patch(
+            Rectangle((left, top), share * width, _BAR * down, color=bar_colour(hue), linewidth=0, zorder=3)
+        )
+        left += share * width
+
+
 def _layout(outline: Outline) -> tuple[list[_Box], float, float]:
     """The placed boxes, and the width and height that they take."""
-    leaves = sum(not node.branches for _, node in outline.walk())
-    if leaves > MAX_LEAVES:
+    if (leaves := outline.n_leaves) > MAX_LEAVES:
         raise InputError(
             f"a picture holds at most {MAX_LEAVES} leaves, not {leaves}; use the text or dot format"
         )
-    root = _boxed(outline, "")
+    root = _boxed(outline, outline.title)  # the title stands where other nodes have their branch
     spans = _pack(root)
     left, right = min(span[0] for span in spans), max(span[1] for span in spans)
     root.x = _GAP - left
     boxes: list[_Box] = []
     row, y = [root], _GAP
     while row:
-        y += max(len(box.branch) for box in row) * _LINE + 2 * _PAD * bool(boxes)
+        y += max(len(box.branch) for box in row) * _LINE + (2 * _PAD if row[0].branch else 0.0)
         for box in row:
             box.y = y
             for child in box.children:
@@ -146,9 +169,8 @@ def _layout(outline: Outline) -> tuple[list[_Box], float, float]:
 
 
 def _boxed(node: Outline, branch: str) -> _Box:
-    details = [node.rows] if node.branches else [node.rows, *node.tally()]
-    children = [_boxed(child, label) for label, child in node.branches]
-    return _Box(node, _wrapped(branch), _wrapped(node.text), _wrapped(*details), children)
+    children = [_boxed(below.child, below.brief) for below in node.branches]
+    return _Box(node, _wrapped(branch), _wrapped(node.text), _wrapped(*node.details()), children)
 
 
 def _pack(box: _Box) -> list[tuple[float, float]]:

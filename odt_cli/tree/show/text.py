@@ -1,38 +1,51 @@
 """An outline as indented text, as rules, or in Graphviz's DOT language. None ends in a line break."""
 
+import textwrap
+from collections.abc import Sequence
+
 from odt_cli.support.escaping import dot_string, one_line
-from odt_cli.tree.show.outline import Outline
+from odt_cli.tree.show.colours import leaf_colour
+from odt_cli.tree.show.outline import Branch, Outline
 
-# Pale enough for black text; the picture uses them too.
-_COLOURS = (
-    *("#a6cee3", "#fdbf6f", "#b2df8a", "#fb9a99", "#cab2d6"),
-    *("#ffff99", "#8dd3c7", "#fccde5", "#d9d9d9", "#e5c494"),
-)
-
-
-def class_colour(label: int) -> str:
-    return _COLOURS[label % len(_COLOURS)]
+_FOOTNOTE_WIDTH = 100  # characters
+_DOT_LABEL_WIDTH = 32
 
 
 def as_text(outline: Outline) -> str:
-    lines = []
+    """A long list of categories is cut short in the tree, and given whole below it."""
+    lines, footnotes = [], []
     for path, node in outline.walk():
-        condition = "|   " * (len(path) - 1) + (path[-1] if path else "always")
+        condition = "always"
+        if path:
+            branch = path[-1]
+            condition = "|   " * (len(path) - 1) + f"{branch.column} {branch.brief}"
+            if branch.label.needs_footnote:
+                footnotes.append(branch.condition)
+                condition += f" [{len(footnotes)}]"
         if not node.branches:
-            lines.append(f"{condition} -> {_verdict(node)}")
+            lines.append(one_line(f"{condition} -> {_verdict(node)}"))
         elif path:
-            lines.append(condition)
-    return "\n".join(map(one_line, lines))
+            lines.append(one_line(condition))
+    for number, footnote in enumerate(footnotes, start=1):
+        lines += _wrapped(f"[{number}] {footnote}", _FOOTNOTE_WIDTH, indent="    ")
+    return "\n".join(lines)
+
+
+def as_rule(path: Sequence[Branch]) -> str:
+    """The conditions on a path, with nothing cut short."""
+    conditions = [branch.condition for branch in path]
+    if len(conditions) > 1:
+        conditions = [f"({condition})" if " or " in condition else condition for condition in conditions]
+    return " and ".join(conditions) or "always"
 
 
 def as_rules(outline: Outline) -> str:
-    """One line a leaf. Exactly one rule holds for any row."""
-    lines = []
-    for path, node in outline.walk():
-        if not node.branches:
-            terms = [f"({term})" if " or " in term and len(path) > 1 else term for term in path]
-            lines.append((f"if {' and '.join(terms)} then " if path else "always ") + _verdict(node))
-    return "\n".join(map(one_line, lines))
+    """One line a leaf. Exactly one rule holds for any training row."""
+    return "\n".join(
+        one_line(f"if {as_rule(path)} then {_verdict(node)}" if path else f"always {_verdict(node)}")
+        for path, node in outline.walk()
+        if not node.branches
+    )
 
 
 def as_dot(outline: Outline) -> str:
@@ -40,20 +53,25 @@ def as_dot(outline: Outline) -> str:
     number = {id(node): position for position, node in enumerate(nodes)}
     lines = [
         "digraph tree {",
-        "  ordering=out;",
+        f"  graph [label={dot_string(outline.title)}, labelloc=t, fontname=Helvetica, ordering=out];",
         '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica];',
         "  edge [fontname=Helvetica];",
     ]
     for position, node in enumerate(nodes):
-        if node.branches:
-            lines.append(f"  {position} [label={dot_string(node.text, node.rows)}];")
-        else:
-            label = dot_string(node.text, node.rows, *node.tally())
-            lines.append(f'  {position} [label={label}, fillcolor="{class_colour(node.label)}"];')
-        for label, child in node.branches:
-            lines.append(f"  {position} -> {number[id(child)]} [label={dot_string(label)}];")
+        fill = "" if node.branches else f', fillcolor="{leaf_colour(node.description)}"'
+        lines.append(f"  {position} [label={dot_string(node.text, *node.details())}{fill}];")
+        for branch in node.branches:
+            label = dot_string(*_wrapped(branch.brief, _DOT_LABEL_WIDTH))
+            lines.append(f"  {position} -> {number[id(branch.child)]} [label={label}];")
     return "\n".join([*lines, "}"])
 
 
 def _verdict(leaf: Outline) -> str:
-    return f"{leaf.text}  ({leaf.rows}; {', '.join(leaf.tally())})"
+    parts = [leaf.rows, ", ".join(leaf.description.facts), leaf.description.remark]
+    return f"{leaf.text}  ({'; '.join(filter(None, parts))})"
+
+
+def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        one_line(text), width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
