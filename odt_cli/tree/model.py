@@ -9,7 +9,7 @@ import numpy as np
 
 from odt_cli.losses.base import Loss
 from odt_cli.losses.statistics.base import Statistics
-from odt_cli.tables.columns import Column, Feature, Kind
+from odt_cli.tables.columns import Column, Feature, Kind, Schema
 from odt_cli.tree.flat import LEAF, Tree
 from odt_cli.tree.show.conditions import wordings
 from odt_cli.tree.show.outline import Outline, outlined
@@ -54,6 +54,12 @@ class Model:
     def features(self) -> list[Feature]:
         """The columns that the tree tests."""
         return list({split.feature.name: split.feature for split in self.splits if split}.values())
+
+    @cached_property
+    def schema(self) -> Schema:
+        """How to read new rows for this tree."""
+        outputs = tuple(map(str, self.classes)) if self.statistics.kind == "rewards" else (self.target,)
+        return Schema(self.columns, outputs, tuple(self.features))
 
     @cached_property
     def positions(self) -> dict[str, int]:
