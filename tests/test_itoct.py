@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import pairwise
 
-import highspy
 import numpy as np
 import pytest
 from exhaustive import optimum
@@ -14,13 +13,13 @@ from odt_cli.datasets.problem import Problem
 from odt_cli.fitting.named import load
 from odt_cli.solvers.floor import floor
 from odt_cli.solvers.greedy import greedy_tree
-from odt_cli.solvers.itoct import highs, job, loop, menu
+from odt_cli.solvers.itoct import highs, iteration, job, loop, node_tests
 from odt_cli.solvers.itoct.clusters import Clusters
-from odt_cli.solvers.itoct.model import Model
+from odt_cli.solvers.itoct.milp import Milp
 from odt_cli.solvers.itoct.partition import central_rows, first_partition, numbered, scaled
 from odt_cli.solvers.itoct.precision import Precision
+from odt_cli.solvers.itoct.refitting import finished, moved, refitted, true_loss
 from odt_cli.solvers.itoct.splitting import split
-from odt_cli.solvers.itoct.thresholds import finished, moved, settled, true_loss
 from odt_cli.solvers.options import CHOICES, Options
 from odt_cli.tree.flat import LEAF, Tree
 
@@ -72,9 +71,9 @@ def run_loop(problem, depth, **choices):
     target = job.first_target(problem, options)
     start = finished(problem, Tree.leaf())  # a poor start leaves all the work to the models
     guide = greedy_tree(replace(problem, weights=None), job.guide_depth(depth, target))
-    told = {"tree": [(true_loss(problem, start), start)], "bound": [0], "iteration": []}
-    task = job.Job(problem, options, start, target, guide)
-    ending = loop.iterate(task, lambda kind, content: told[kind].append(content))
+    told = {"tree": [(true_loss(problem, start), start)], "bound": [floor(problem)], "iteration": []}
+    task = job.Job(problem, options, start, floor(problem), target, guide)
+    ending = loop.iterate(task, lambda news: told[news[0]].append(news[1]))
     loss, tree = told["tree"][-1]
     assert tree.depth <= depth and loss == true_loss(problem, tree)
     return ending, loss, told["bound"], list({each["iteration"]: each for each in told["iteration"]}.values())
@@ -85,8 +84,10 @@ def assert_proves_the_optimum(problem, depth, **choices):
     best = optimum(problem, depth)
     assert ending.proved and loss == pytest.approx(best, rel=1e-9, abs=0)
     assert max(bounds + [each["bound"] for each in iterations]) <= best * (1 + 1e-12)
-    assert all(each["model_error"] <= best * (1 + 1e-6) for each in iterations if each["solved"])
-    assert all(before["clusters"] < after["clusters"] for before, after in pairwise(iterations))
+    free = [each for each in iterations if each["representatives"] == "free"]
+    assert all(each["model_error"] <= best * (1 + 1e-6) for each in free if each["solved"])
+    assert all(before["clusters"] < after["clusters"] for before, after in pairwise(free))
+    return iterations
 
 
 @pytest.mark.parametrize("partition", CHOICES["partition"])
@@ -98,18 +99,19 @@ def test_free_and_direct_prove_the_exhaustive_optimum(partition, seed, depth, ru
         small_problem(seed),
         depth,
         partition=partition,
-        representatives="free",
+        representatives=("both", "free")[seed % 2],
         clusters=clusters,
         split_rule=rule,
     )
 
 
 @pytest.mark.parametrize(
-    ("module", "switches"), [(loop, {"PATIENCE": 0, "PATIENCE_SHARE": 0}), (menu, {"_MOST_COMPARISONS": 0})]
+    ("module", "switches"),
+    [(iteration, {"PATIENCE": 0, "PATIENCE_SHARE": 0}), (node_tests, {"_MOST_COMPARISONS": 0})],
 )
 @settings(max_examples=20)
 @given(seed=seeds)
-def test_the_proof_survives_cut_short_solves_and_unfiltered_menus(module, switches, seed):
+def test_the_proof_survives_cut_short_solves_and_dominated_tests(module, switches, seed):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in switches.items():
             patch.setattr(module, name, value)
@@ -132,7 +134,7 @@ def test_fixed_claims_nothing_above_the_floor(seed, depth, partition):
 def test_any_tree_is_a_feasible_start_at_its_own_loss(seed, depth, free):
     problem = small_problem(seed)
     clusters, tree = random_clusters(problem, seed, free), random_tree(problem, depth, seed)
-    model = Model(clusters, depth)
+    model = Milp(clusters, depth)
     solution = model.solution(tree, clusters.routes(tree, tree.apply(problem.values)))
     rows = model.matrix @ solution
     assert (rows[: model.n_nodes] == 1).all() and (rows >= 0).all()
@@ -146,7 +148,7 @@ def test_any_tree_is_a_feasible_start_at_its_own_loss(seed, depth, free):
 def test_the_fixed_model_is_exact_on_its_representatives(seed, depth):
     problem = replace(small_problem(seed), weights=None)
     clusters, leaf, losses = random_clusters(problem, seed, free=False), Tree.leaf(), []
-    model, precision = Model(clusters, depth), Precision.of(None)
+    model, precision = Milp(clusters, depth), Precision.of(None)
     start = model.solution(leaf, clusters.routes(leaf, leaf.apply(problem.values)))
     bound = highs.minimise(
         model,
@@ -188,7 +190,7 @@ def test_finishing_a_tree_costs_nothing_and_leaves_no_idle_test(seed, free):
     clusters, tree = random_clusters(problem, seed, free), random_tree(problem, 3, seed)
     better = moved(problem, clusters, tree)
     assert (clusters.served(better).any(axis=0) >= clusters.served(tree).any(axis=0)).all()
-    final = finished(problem, settled(problem, better))
+    final = finished(problem, refitted(problem, better, 3))
     assert true_loss(problem, final) <= true_loss(problem, better) + 1e-15
     assert true_loss(problem, better) <= true_loss(problem, tree) + 1e-15
     assert len(set(final.apply(problem.values))) == final.n_leaves and np.isfinite(final.threshold).all()
@@ -201,12 +203,12 @@ def test_a_threshold_moves_to_the_rows_boundary_between_the_representatives():
     assert finished(problem, moved(problem, clusters, tree)).threshold[0] == 6.5
 
 
-def test_only_settling_takes_a_threshold_past_a_representative():
+def test_only_refitting_takes_a_threshold_past_a_representative():
     problem = Problem.from_arrays(np.arange(10.0)[:, None], np.array([0, 0, 0, 1, 1, 1, 1, 0, 1, 1]))
     clusters = Clusters.fixed(problem, problem.targets, np.array([7, 9]))
     tree = replace(Tree.from_preorder([0, LEAF, LEAF], [8, 0, 0]), value=np.array([0, 0, 1]))
     assert moved(problem, clusters, tree).threshold[0] == 7
-    assert settled(problem, tree).threshold[0] == 2
+    assert refitted(problem, tree, 1).threshold[0] == 2
 
 
 @pytest.mark.parametrize("method", CLUSTERED)
@@ -241,6 +243,43 @@ def test_the_loop_ends_when_the_model_would_outgrow_the_limit(monkeypatch):
     assert max(each["clusters"] for each in iterations) <= 12
 
 
-def test_highs_knows_every_setting():
-    solver = highspy.Highs()
-    assert all(solver.setOptionValue(*pair) == highspy.HighsStatus.kOk for pair in highs._SETTINGS.items())
+def test_a_setting_that_highs_refuses_is_not_passed_over(monkeypatch):
+    monkeypatch.setitem(highs._SETTINGS, "mip_rel_gap", -1.0)
+    with pytest.raises(RuntimeError, match="refused the option mip_rel_gap"):
+        run_loop(load("blobs-300"), 2)
+
+
+@settings(max_examples=15)
+@given(seed=seeds, depth=st.integers(1, 2))
+def test_the_papers_loop_solves_every_model_and_moves_no_threshold(seed, depth):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr("odt_cli.solvers.itoct.iteration.moved")
+        patch.delattr("odt_cli.solvers.itoct.incumbent.refitted")
+        patch.setattr(iteration, "PATIENCE", 0)
+        iterations = assert_proves_the_optimum(small_problem(seed), depth, loop="paper", clusters=3)
+    assert all(each["solved"] for each in iterations[:-1])
+
+
+@settings(max_examples=50)
+@given(seed=seeds)
+def test_refitting_finds_the_best_single_test(seed):
+    problem = small_problem(seed)
+    tree = refitted(problem, random_tree(problem, 1, seed), 1)
+    assert true_loss(problem, tree) == pytest.approx(optimum(problem, 1), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    "scales",
+    [(1e20, 1), (1e8, 1), (1e6, 0.3), (1e-300, 3e-300), (1e-300, 1), (1.5e-323, 2e-323), (1e300, 7e299)],
+)
+@settings(max_examples=6)
+@given(seed=seeds)
+def test_bounds_and_proofs_hold_for_any_weights(scales, seed):
+    problem = small_problem(seed)
+    problem = replace(
+        problem, weights=np.random.default_rng(seed).choice(np.array(scales, float), problem.n_rows)
+    )
+    ending, loss, bounds, _ = run_loop(problem, 2, clusters=4)
+    best = optimum(problem, 2)
+    assert max(bounds) <= best * (1 + 1e-12)
+    assert loss <= best * (1 + 1e-12) or not ending.proved

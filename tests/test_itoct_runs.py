@@ -25,7 +25,8 @@ def workers():
     found = []
     for child in psutil.Process().children():
         try:
-            found += [child] * ("odt_cli.solvers.itoct.worker" in child.cmdline())
+            if "odt_cli.support.worker_process" in child.cmdline():
+                found.append(child)
         except psutil.NoSuchProcess:
             continue
     return found
@@ -88,7 +89,7 @@ def test_ctrl_c_returns_the_best_tree():
 def test_the_best_tree_outlives_the_worker(caplog):
     result = solve(load("slope-1000"), Options("itoct", 2, 20), once_improved(lambda: workers()[0].kill()))
     assert result.status == "budget" and result.error < result.trace[0][1]
-    assert "its process ended" in caplog.text
+    assert "its process ended" in caplog.text and "signal 9" in result.details["failure"]
 
 
 @pytest.mark.parametrize(

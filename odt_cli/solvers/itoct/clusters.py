@@ -9,6 +9,10 @@ from odt_cli.datasets.problem import Problem
 from odt_cli.tree.flat import LEAF, Tree
 
 
+def row_weights(problem: Problem) -> np.ndarray:
+    return np.ones(problem.n_rows) if problem.weights is None else problem.weights
+
+
 @dataclass(frozen=True, eq=False)
 class Clusters:
     """A cluster's representative may stand anywhere from `low` to `high`; a fixed one has no room."""

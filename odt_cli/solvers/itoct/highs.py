@@ -5,7 +5,7 @@ from collections.abc import Callable
 import highspy
 import numpy as np
 
-from odt_cli.solvers.itoct.model import Model
+from odt_cli.solvers.itoct.milp import Milp
 from odt_cli.solvers.itoct.precision import Precision
 
 _SETTINGS: dict[str, bool | float | str] = {
@@ -28,7 +28,7 @@ _SETTINGS: dict[str, bool | float | str] = {
 
 
 def minimise(
-    model: Model,
+    model: Milp,
     start: np.ndarray,
     precision: Precision,
     seed: int,
@@ -38,9 +38,9 @@ def minimise(
     """The solver's last bound, in units. `should_stop` is asked now and then, and told the bound so far."""
     highs = highspy.Highs()
     for name, value in {**_SETTINGS, "mip_abs_gap": precision.gap, "random_seed": seed % 2**31}.items():
-        highs.setOptionValue(name, value)
-    highs.passModel(_as_lp(model, precision.unit))
-    highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+        _check(highs.setOptionValue(name, value), f"the option {name} = {value}")
+    _check(highs.passModel(_as_lp(model, precision.unit)), "the model")
+    _check(highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start), "the first solution")
     highs.cbMipImprovingSolution += lambda event: on_solution(np.array(event.data_out.mip_solution))
     highs.cbMipInterrupt += lambda event: event.interrupt(should_stop(event.data_out.mip_dual_bound))
     highs.run()
@@ -54,7 +54,13 @@ def minimise(
     return highs.getInfo().mip_dual_bound
 
 
-def _as_lp(model: Model, unit: float) -> highspy.HighsLp:
+def _check(status: highspy.HighsStatus, given: str) -> None:
+    """HiGHS raises nothing: it would go on with its own default, such as a gap that proves less."""
+    if status == highspy.HighsStatus.kError:
+        raise RuntimeError(f"HiGHS {highspy.Highs().version()} refused {given}")
+
+
+def _as_lp(model: Milp, unit: float) -> highspy.HighsLp:
     n_rows, n_columns = model.matrix.shape
     is_equation = np.arange(n_rows) < model.n_nodes
     lp = highspy.HighsLp()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.options import MAX_DEPTH, Options
@@ -12,8 +12,9 @@ from odt_cli.tree.flat import Tree
 DEFAULT_CLUSTERS = 20
 MAX_SIZE = 4_000_000  # clusters x features x classes x leaves, which is about the matrix's entries
 
-# Takes ("tree", (loss, tree)), ("bound", number), ("iteration", figures) and at last ("ending", Ending).
-Tell = Callable[[str, Any], None]
+# What the loop tells its parent: ("tree", (loss, tree)), ("bound", number) or ("iteration", figures).
+News = tuple[Literal["tree", "bound", "iteration"], Any]
+Tell = Callable[[News], None]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Job:
     problem: Problem
     options: Options
     start: Tree
+    bound: float  # known beforehand
     target: int  # clusters in the first partition
     guide: Tree | None  # the deeper greedy tree of the partition `tree`
 

@@ -1,6 +1,7 @@
 """What a bound from a floating-point solver proves."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,7 +17,7 @@ class Precision:
 
     unit: float
     whole: bool  # every loss is a whole number of units, so bounds round up and proofs are exact
-    trusted: bool = True
+    trusted: bool = True  # False if the weights lie too far apart for the solver's bounds to be used
 
     @classmethod
     def of(cls, weights: np.ndarray | None) -> Self:
@@ -27,7 +28,9 @@ class Precision:
             if total <= _MOST_UNITS * unit and np.array_equal(np.round(weights / unit) * unit, weights):
                 return cls(unit, whole=True)
         unit = lightest / _UNITS_IN_LIGHTEST
-        return cls(max(unit, total / _MOST_UNITS), whole=False, trusted=total <= _MOST_UNITS * unit)
+        # Below the least normal float, a unit has too few digits to measure with.
+        coarsest = max(total / _MOST_UNITS, sys.float_info.min)
+        return cls(max(unit, coarsest), whole=False, trusted=unit >= coarsest)
 
     @property
     def gap(self) -> float:
@@ -41,5 +44,8 @@ class Precision:
         return self.unit * (math.ceil(bound - 0.05) if self.whole else max(0.0, bound - self.gap))
 
     def meets(self, loss: float, bound: float) -> bool:
-        slack = 0.5 if self.whole else 3 * self.gap * self.trusted
+        """Whether no tree can do better than `loss`, given that none does better than `bound`."""
+        if not self.trusted:
+            return loss <= bound
+        slack = 0.5 if self.whole else 3 * self.gap
         return loss <= bound + slack * self.unit

@@ -3,7 +3,7 @@
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.solvers.itoct.clusters import Clusters
+from odt_cli.solvers.itoct.clusters import Clusters, row_weights
 from odt_cli.solvers.itoct.partition import numbered
 from odt_cli.tree.flat import Tree
 
@@ -20,9 +20,9 @@ def split(problem: Problem, clusters: Clusters, tree: Tree, rule: str) -> np.nda
         return numbered(clusters.of_row, leaves)
     is_right = tree.value[leaves] == problem.targets
     misjudged = is_right != np.take(clusters.served(tree).any(axis=0), clusters.of_row)
-    weight = np.bincount(clusters.of_row, misjudged * (1 if problem.weights is None else problem.weights))
+    weight = np.bincount(clusters.of_row, np.where(misjudged, row_weights(problem), 0))
     chosen = weight > 0
     if rule == "worst":
         order = np.argsort(-weight, kind="stable")
         chosen[order[np.searchsorted(np.cumsum(weight[order]), weight.sum() / 2) + 1 :]] = False
-    return numbered(clusters.of_row, leaves * chosen[clusters.of_row])
+    return numbered(clusters.of_row, np.where(chosen[clusters.of_row], leaves, 0))

@@ -11,20 +11,20 @@ import numpy as np
 from scipy import sparse
 
 from odt_cli.solvers.itoct.clusters import Clusters
-from odt_cli.solvers.itoct.menu import branching_menu, deciding_menu
+from odt_cli.solvers.itoct.node_tests import branching_tests, deciding_tests
 from odt_cli.tree.flat import LEAF, Tree
 
 
-class Model:
+class Milp:
     """Minimise `cost @ x + offset` with `matrix @ x >= 0`, but for the first `n_nodes` rows, which are 1."""
 
     def __init__(self, clusters: Clusters, depth: int) -> None:
         self.clusters = clusters
         self.n_nodes = 2**depth - 1
         self.n_upper = self.n_nodes // 2
-        self.menus = [branching_menu(clusters)] * self.n_upper if self.n_upper else []
-        self.menus += [deciding_menu(clusters)] * (self.n_nodes - self.n_upper)
-        self.starts = np.cumsum([0, *map(len, self.menus)])
+        self.node_tests = [branching_tests(clusters)] * self.n_upper if self.n_upper else []
+        self.node_tests += [deciding_tests(clusters)] * (self.n_nodes - self.n_upper)
+        self.starts = np.cumsum([0, *map(len, self.node_tests)])
         self.matrix = self._constraints()
         self.offset = float(clusters.weight.sum())
         self.cost = np.zeros(self.matrix.shape[1])
@@ -34,13 +34,13 @@ class Model:
         self.n_binaries = int(self.starts[self.n_upper if points and self.n_upper else -1])
 
     def _constraints(self) -> sparse.csr_array:
-        rules = {menu: menu.rules() for menu in set(self.menus)}
-        one_test = sparse.block_diag([rules[menu][0] for menu in self.menus])
-        rising = sparse.block_diag([rules[menu][1] for menu in self.menus])
+        rules = {tests: tests.rules() for tests in set(self.node_tests)}
+        one_test = sparse.block_diag([rules[tests][0] for tests in self.node_tests])
+        rising = sparse.block_diag([rules[tests][1] for tests in self.node_tests])
         # Rows for the flow into each child, then for the flow out of each node of the last level.
         allowed = sparse.block_diag(
-            [sparse.vstack([menu.left, menu.right]) for menu in self.menus[: self.n_upper]]
-            + [menu.left + menu.right for menu in self.menus[self.n_upper :]]
+            [sparse.vstack([tests.left, tests.right]) for tests in self.node_tests[: self.n_upper]]
+            + [tests.left + tests.right for tests in self.node_tests[self.n_upper :]]
         )
         node = sparse.eye_array(self.n_nodes, format="csr")
         limited = sparse.vstack([node[1:], node[self.n_upper :]])
@@ -60,26 +60,26 @@ class Model:
         pending = [(0, self.clusters.weight)]
         while pending:
             node, arriving = pending.pop()
-            menu = self.menus[node]
+            tests = self.node_tests[node]
             if self.starts[node] < self.n_binaries:
-                test = menu.decode(solution[self.starts[node] : self.starts[node + 1]])
+                test = tests.decode(solution[self.starts[node] : self.starts[node + 1]])
             else:
-                test = menu.best(arriving, arriving)
-            nodes.append((menu.feature[test], menu.threshold[test], 0))
+                test = tests.best(arriving, arriving)
+            nodes.append((tests.feature[test], tests.threshold[test], 0))
             if node < self.n_upper:
-                left, right = (arriving * (side @ menu.encode(test)) for side in (menu.left, menu.right))
+                left, right = (arriving * (side @ tests.encode(test)) for side in (tests.left, tests.right))
                 pending += [(2 * node + 2, right), (2 * node + 1, left)]
             else:
-                nodes += [(LEAF, 0.0, label) for label in menu.labels[test]]
+                nodes += [(LEAF, 0.0, label) for label in tests.labels[test]]
         feature, threshold, label = map(np.array, zip(*nodes, strict=True))
         return replace(Tree.from_preorder(feature, threshold), value=label)
 
     def solution(self, tree: Tree, routes: np.ndarray) -> np.ndarray:
         """A solution that serves every cluster with a route in `tree`, which may be shallower."""
-        tests, flows = [], np.zeros((self.n_nodes, len(self.clusters)))
+        chosen, flows = [], np.zeros((self.n_nodes, len(self.clusters)))
         flows[0] = routes[0]
         source = [0]  # for each of our nodes, the node of `tree` that it copies
-        for node, menu in enumerate(self.menus):
+        for node, tests in enumerate(self.node_tests):
             sides = [flows[node], flows[node]]
             if node < self.n_upper:
                 copied = source[node]
@@ -90,5 +90,5 @@ class Model:
                     source += [copied + 1, tree.right[copied]]
                     sides = [flows[node] * routes[child] for child in source[-2:]]
                 flows[2 * node + 1 : 2 * node + 3] = sides
-            tests.append(menu.encode(menu.best(*sides)))
-        return np.concatenate([*tests, flows.ravel()])
+            chosen.append(tests.encode(tests.best(*sides)))
+        return np.concatenate([*chosen, flows.ravel()])

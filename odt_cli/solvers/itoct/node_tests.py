@@ -27,7 +27,7 @@ class Chain(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Menu:
+class NodeTests:
     feature: np.ndarray  # of each test
     threshold: np.ndarray
     labels: np.ndarray  # tests x 2
@@ -61,14 +61,14 @@ class Menu:
         return int((totals - (totals - steps)[self.first]).argmax())
 
 
-def branching_menu(clusters: Clusters) -> Menu:
+def branching_tests(clusters: Clusters) -> NodeTests:
     """For nodes above the last level: a feature and a threshold, or everything one way."""
     everyone = np.arange(len(clusters))
     one_way = Chain(0, np.array([-np.inf, np.inf]), everyone, everyone)
-    return _menu(clusters, [one_way, *_chains(clusters, everyone, everyone)])
+    return _encoded(clusters, [one_way, *_chains(clusters, everyone, everyone)])
 
 
-def deciding_menu(clusters: Clusters) -> Menu:
+def deciding_tests(clusters: Clusters) -> NodeTests:
     """For the last level: a test together with its two labels, or one label for all.
 
     A cluster may use only the side that predicts its label. The labels differ, so `left + right` is 1
@@ -78,7 +78,7 @@ def deciding_menu(clusters: Clusters) -> Menu:
     chains = [Chain(0, np.array([np.inf]), own, own[:0], (label, label)) for label, own in members.items()]
     for left, right in permutations(members, 2):
         chains += _chains(clusters, members[left], members[right], (left, right))
-    return _menu(clusters, chains)
+    return _encoded(clusters, chains)
 
 
 def _chains(
@@ -95,7 +95,7 @@ def _chains(
     return chains
 
 
-def _menu(clusters: Clusters, chains: list[Chain]) -> Menu:
+def _encoded(clusters: Clusters, chains: list[Chain]) -> NodeTests:
     chains = _undominated(clusters, chains)
     sizes = [len(chain.thresholds) for chain in chains]
     starts = np.cumsum([0, *sizes])
@@ -112,7 +112,7 @@ def _menu(clusters: Clusters, chains: list[Chain]) -> Menu:
         summed.eliminate_zeros()
         return summed
 
-    return Menu(
+    return NodeTests(
         feature=np.repeat([chain.feature for chain in chains], sizes),
         threshold=np.concatenate([chain.thresholds for chain in chains]),
         labels=np.repeat([chain.labels for chain in chains], sizes, axis=0),
@@ -137,10 +137,10 @@ def _undominated(clusters: Clusters, chains: list[Chain]) -> list[Chain]:
     order = np.argsort(-allowed.sum(axis=1), kind="stable")
     ranked = allowed[order].astype(np.float32)
     covered = np.tril(ranked @ (1 - ranked).T == 0, -1).any(axis=1)
-    kept = np.split(~covered[np.argsort(order)], np.cumsum(sizes)[:-1])
+    undominated = np.split(~covered[np.argsort(order)], np.cumsum(sizes)[:-1])
     return [
         chain._replace(thresholds=chain.thresholds[keep])
-        for chain, keep in zip(chains, kept, strict=True)
+        for chain, keep in zip(chains, undominated, strict=True)
         if keep.any()
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.solvers.itoct.clusters import Clusters
+from odt_cli.solvers.itoct.clusters import Clusters, row_weights
 from odt_cli.tree.flat import LEAF, Tree
 from odt_cli.tree.pruning import pruned
 
@@ -28,13 +28,38 @@ def moved(problem: Problem, clusters: Clusters, tree: Tree) -> Tree:
     return _swept(problem, tree, room)
 
 
-def settled(problem: Problem, tree: Tree) -> Tree:
-    """The same features, with thresholds and labels that heed only the rows."""
-    anywhere = dict.fromkeys(tree.splits(), (-np.inf, np.inf))
+def refitted(problem: Problem, tree: Tree, depth: int) -> Tree:
+    """The same upper features, with the thresholds, last tests and labels that suit the rows."""
     for _ in range(_PASSES):
-        tree = _swept(problem, tree, anywhere)
-        tree = tree.relabelled(_totals(problem, tree))
+        tree = _with_best_last_tests(problem, tree, depth)
+        tree = _swept(problem, tree, dict.fromkeys(tree.splits(), (-np.inf, np.inf)))
     return tree
+
+
+def _with_best_last_tests(problem: Problem, tree: Tree, depth: int) -> Tree:
+    """What the model does for the clusters once the upper tests are chosen, done for the rows."""
+    rows = np.arange(problem.n_rows)
+    reached = tree.descend(problem.values, rows, np.zeros_like(rows), depth - 1)
+    for node in np.unique(reached)[::-1]:  # from the last, as grafting renumbers the nodes after it
+        tree = tree.grafted(node, _best_stump(problem.take(reached == node)))
+    return labelled(problem, tree)
+
+
+def _best_stump(here: Problem) -> Tree:
+    """The best tree of at most one test, without its labels."""
+    by_class = np.zeros((here.n_classes, here.n_rows))
+    by_class[here.targets, np.arange(here.n_rows)] = row_weights(here)
+    stump, most_right = Tree.leaf(), by_class.sum(axis=1).max()
+    for feature, column in enumerate(here.values.T):
+        order = np.argsort(column)
+        ends = np.flatnonzero(column[order[1:]] > column[order[:-1]])  # of runs of equal values
+        if len(ends):
+            up_to = by_class[:, order].cumsum(axis=1)
+            right = up_to[:, ends].max(axis=0) + (up_to[:, -1:] - up_to[:, ends]).max(axis=0)
+            if right.max() > most_right:
+                threshold, most_right = column[order[ends[right.argmax()]]], right.max()
+                stump = Tree.from_preorder([feature, LEAF, LEAF], [threshold, 0, 0])
+    return stump
 
 
 def _swept(problem: Problem, tree: Tree, room: dict[int, tuple[float, float]]) -> Tree:
@@ -59,7 +84,7 @@ def _best_threshold(here: Problem, tree: Tree, node: int, least: float, beyond: 
     wrong_left, wrong_right = (
         tree.subtree(child).predict(here.values) != here.targets for child in (node + 1, tree.right[node])
     )
-    extra = (wrong_left.astype(float) - wrong_right) * (1 if here.weights is None else here.weights)
+    extra = (wrong_left.astype(float) - wrong_right) * row_weights(here)
     movable = (column > least) & (column < beyond)
     thresholds, rank = np.unique(column[movable], return_inverse=True)
     loss = np.append(0, np.cumsum(np.bincount(rank, extra[movable])))
@@ -91,10 +116,13 @@ def finished(problem: Problem, tree: Tree) -> Tree:
     return pruned(bare, _totals(problem, bare))
 
 
+def labelled(problem: Problem, tree: Tree) -> Tree:
+    return tree.relabelled(_totals(problem, tree))
+
+
 def _totals(problem: Problem, tree: Tree) -> np.ndarray:
     return tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes, problem.weights)
 
 
 def true_loss(problem: Problem, tree: Tree) -> float:
-    wrong = tree.predict(problem.values) != problem.targets
-    return int(wrong.sum()) if problem.weights is None else float(problem.weights[wrong].sum())
+    return problem.loss.total(tree.predict(problem.values), problem.targets, problem.weights)
