@@ -1,0 +1,79 @@
+"""The groupings that the default tree may use: those that chance cannot explain.
+
+A grouping can memorise. On pure noise the means of G groups explain (G - 1) v of the squared distance, where
+v is the variance of a row, and on new rows they add as much again. So groups that explain E in training are
+worth about E - 2 (G - 1) v on new rows (Mallows' Cp).
+"""
+
+import numpy as np
+
+from odt_cli.fitting import orders
+from odt_cli.fitting.groupings import FEW, every_subset
+from odt_cli.fitting.orders import Outcomes, Tally
+from odt_cli.losses import parts
+from odt_cli.tables.columns import Column
+
+LEAST_ROWS = 3  # of a category that is not pooled
+_COMMON = 1 / 32  # of the rows; a category with that share is a test like any 0/1 column
+_MOST_SINGLES = 32
+_SURPRISE = 5.0  # noise passes a test against chance with a probability below exp(-_SURPRISE)
+
+
+class Guard:
+    """Tests against chance on one set of rows."""
+
+    def __init__(self, outcomes: Outcomes) -> None:
+        self.outcomes = outcomes
+        self.scatter = parts.scatter(outcomes.loss, outcomes.targets, outcomes.weights)
+
+    def groupings(self, column: Column) -> list[np.ndarray]:
+        """For a whole tree: every subset of a few values, and else orders and single values."""
+        tally = self.outcomes.by(column)
+        if tally.n_groups > FEW:
+            tally = _commonest(tally, int((tally.counts >= LEAST_ROWS).sum()))
+        if tally.n_groups <= FEW:
+            return [tally.by_code(ranks) for ranks in every_subset(tally.n_groups)]
+        singles = [tally.by_code(np.arange(tally.n_groups) != group) for group in self._singles(tally)]
+        telling = self.telling(tally)
+        return singles + (orders.orders(telling) if telling else [])
+
+    def telling(self, tally: Tally) -> Tally | None:
+        """The groups with the rarer ones pooled as far as pays best, or None if chance explains them."""
+        best, best_worth = None, 0.0
+        kept = int((tally.counts >= LEAST_ROWS).sum())
+        while kept and self.scatter.variance:
+            pooled = _commonest(tally, kept)
+            freedom = (pooled.n_groups - 1) * self.scatter.dimensions
+            explained = self._deviations(pooled).sum()
+            # The tail of a chi-squared variable, by Laurent and Massart (2000).
+            by_chance = freedom + 2 * np.sqrt(freedom * _SURPRISE) + 2 * _SURPRISE
+            if explained > by_chance and explained - 2 * freedom > best_worth:
+                best, best_worth = pooled, explained - 2 * freedom
+            kept //= 2
+        return best
+
+    def _singles(self, tally: Tally) -> np.ndarray:
+        """The groups that are common, or that stand out more than the most extreme one would by chance."""
+        is_wanted = tally.counts >= _COMMON * tally.counts.sum()
+        if self.scatter.variance:
+            # The mean of a few rows of a rare class is far from normal, so this is Bernstein's bound.
+            deviations = self._deviations(tally)
+            skew = self.scatter.farthest / np.sqrt(self.scatter.variance) / 3
+            surprise = deviations / 2 / (1 + skew * np.sqrt(deviations / tally.counts))
+            is_wanted |= surprise > self.scatter.dimensions / 2 + _SURPRISE + np.log(tally.n_groups)
+        commonest_first = np.argsort(-tally.counts, kind="stable")
+        return commonest_first[is_wanted[commonest_first]][:_MOST_SINGLES]
+
+    def _deviations(self, tally: Tally) -> np.ndarray:
+        """Each group's squared distance from the mean of all, scaled so that on noise it is chi-squared."""
+        mean = tally.weights @ tally.means / tally.weights.sum()
+        distances = ((tally.means - mean) ** 2).sum(axis=1)
+        effective_rows = tally.weights**2 / tally.squared_weights.clip(min=1e-300)
+        return distances * effective_rows * self.scatter.dimensions / self.scatter.variance
+
+
+def _commonest(tally: Tally, kept: int) -> Tally:
+    """With all but that many groups in one pool."""
+    places = np.empty(tally.n_groups, np.intp)
+    places[np.argsort(-tally.counts, kind="stable")] = np.arange(tally.n_groups)
+    return tally.pooled(np.minimum(places, kept))
