@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numba.core import event
 from tabulate import tabulate
 
@@ -37,7 +37,10 @@ sys.exit(code)
 @dataclass(frozen=True)
 class PeerResult:
     seconds: float
-    error: int
+    error: int | None  # misclassified rows; None where the target is not a class
+    objective: float  # recounted from its tree, with the cost of its leaves
+    leaves: int
+    optimal: bool  # it says that it proved this within the time limit
     script_seconds: float  # for a process that reads the data and fits once
 
 
@@ -71,17 +74,20 @@ def fastest(call: Callable[[], Any]) -> float:
 
 def theirs(peer: str, problem: Problem, **options: Any) -> PeerResult:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "data.npz")
-        weights = np.empty(0) if problem.weights is None else problem.weights
-        np.savez(path, values=problem.values, labels=problem.targets, weights=weights)
+        path = Path(folder, "problem.pickle")
+        path.write_bytes(
+            pickle.dumps(Problem(problem.values, problem.targets, problem.loss, problem.weights))
+        )
         return asked(peer, path, options)
 
 
 def asked(peer: str, path: Path, options: dict[str, Any]) -> PeerResult:
-    """`path` holds arrays, or a table as CSV."""
-    run = process(PEERS_PYTHON, Path(__file__).with_name("peer_worker.py"), peer, json.dumps(options), path)
+    """`path` holds a pickled problem, or a table as CSV."""
+    worker = Path(PEERS_PYTHON).absolute(), "-m", "benchmarks.peer_worker"
+    run = process(*worker, peer, json.dumps(options), path.absolute(), folder=Path(__file__).parents[1])
     answer = json.loads(run.output.splitlines()[-1])
-    return PeerResult(answer["seconds"], answer["error"], run.seconds - answer["extra_seconds"])
+    script_seconds = run.seconds - answer.pop("extra_seconds")
+    return PeerResult(**answer, script_seconds=script_seconds)
 
 
 def odt(*words: str | Path, folder: Path | None = None) -> Finished:

@@ -1,21 +1,55 @@
-"""Runs in the peers' environment, without odt: `python peer_worker.py PEER OPTIONS_JSON DATA`.
+"""Runs in the peers' environment: `python -m benchmarks.peer_worker PEER OPTIONS_JSON DATA`.
 
-DATA is arrays in an .npz file, or a table in a CSV file.
+DATA is a pickled `Problem`, or a table in a CSV file. odt is not installed there, so this imports only those
+of its modules that need numpy alone. The adapters are the ones that grids use.
 """
 
 import json
+import pickle
 import sys
 import time
 import timeit
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from odt_cli.datasets.problem import Problem
+from odt_cli.experiments.outside import Prepared, peers
+from odt_cli.experiments.outside.estimators import prepare_estimator
+from odt_cli.experiments.outside.trees import Predictions, read_model
+from odt_cli.solvers.options import Options
+
 _SHORT = 0.2  # seconds
+_EVERY = sys.maxsize  # thresholds: a benchmark compares proofs of one problem
+_LIMITS = ("depth", "timeout", "min_support", "leaf_cost", "max_leaves")
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]  # values, labels, and weights or none
+
+
+def _greedy(criterion: str, problem: Problem, options: Options) -> Prepared:
+    from sklearn.tree import DecisionTreeClassifier
+
+    price = options.leaf_cost / problem.n_rows
+    return prepare_estimator(DecisionTreeClassifier, problem, options, criterion=criterion, ccp_alpha=price)
+
+
+# Plain is the paper's algorithm, which has no special solver for the last two levels.
+_ADAPTERS: dict[str, Callable[[Problem, Options], Prepared]] = {
+    "pystreed": partial(peers.pystreed, thresholds=_EVERY),
+    "pycontree": peers.pycontree,
+    "imodels": peers.imodels,
+    "pytrees-exact": partial(peers.pytrees, search="contree"),
+    "pytrees-contree": partial(peers.pytrees, search="contree-lds"),
+    "pytrees-lds": partial(peers.pytrees, search="lds"),
+    "pytrees-lds-plain": partial(peers.pytrees, search="lds", fast_d2=False),
+    "pytrees-dl85-plain": partial(peers.pytrees, search="dl85", fast_d2=False),
+    "scikit-learn-gini": partial(_greedy, "gini"),
+    "scikit-learn-entropy": partial(_greedy, "entropy"),
+}
 
 
 def repeated(timed: Callable[[], float]) -> list[float]:
@@ -38,84 +72,49 @@ def prepared(table: pd.DataFrame, options: dict[str, Any]) -> Arrays:
     return X.to_numpy(), labels, weights
 
 
-def streed(
-    depth: int, timeout: float, min_support: int, max_leaves: int | None, cost: float, weighted: bool
-) -> Any:
-    import pystreed
-
-    limits = {"max_depth": depth, "time_limit": timeout, "min_leaf_node_size": min_support}
-    limits["max_num_nodes"] = None if max_leaves is None else max_leaves - 1
-    if weighted:
-        return pystreed.STreeDInstanceCostSensitiveClassifier(**limits)
-    return pystreed.STreeDClassifier(
-        "cost-complex-accuracy" if cost else "accuracy", cost_complexity=cost, **limits
-    )
-
-
-def pytrees(peer: str, depth: int, timeout: float, min_support: int) -> Any:
-    from pytrees import ConTreeClassifier, DL85Classifier
-    from pytrees.rules import DiscrepancyRule
-
-    limits = {"max_depth": depth, "max_time": timeout, "min_sup": min_support}
-    if peer in ("pytrees-contree", "pytrees-exact"):
-        return ConTreeClassifier(use_lds=peer == "pytrees-contree", sort_by_heuristic=True, **limits)
-    rule = {
-        "pytrees-dl85-plain": None,
-        "pytrees-lds": DiscrepancyRule(),
-        "pytrees-lds-plain": DiscrepancyRule(),
-    }[peer]
-    # Plain is the paper's algorithm, which has no special solver for the last two levels.
-    limits["fast_d2"] = not peer.endswith("plain")
-    return DL85Classifier(heuristic="information_gain", discrepancy=rule, **limits)
-
-
-def estimator(peer: str, options: dict[str, Any], n_rows: int, weighted: bool) -> Any:
-    depth, timeout, min_support = options["depth"], options["timeout"], options.get("min_support", 1)
-    cost = options.get("leaf_cost", 0) / n_rows  # the peers price a test as a share of the rows
-    if peer.startswith("scikit-learn"):
-        from sklearn.tree import DecisionTreeClassifier
-
-        limits = {"min_samples_leaf": min_support, "max_leaf_nodes": options.get("max_leaves")}
-        return DecisionTreeClassifier(
-            criterion=peer.split("-")[-1], max_depth=depth, ccp_alpha=cost, **limits
-        )
-    if peer == "pystreed":
-        return streed(depth, timeout, min_support, options.get("max_leaves"), cost, weighted)
-    if peer == "pycontree":
-        from pycontree import ConTree
-
-        return ConTree(max_depth=depth, time_limit=int(timeout), complexity_cost=cost)
-    return pytrees(peer, depth, timeout, min_support)
-
-
 def fitted(
     peer: str, options: dict[str, Any], values: np.ndarray, labels: np.ndarray, weights: np.ndarray
-) -> dict[str, float]:
-    values = np.ascontiguousarray(values, np.int32 if peer == "pystreed" else np.float64)
-    arguments = [labels, weights] if len(weights) else [labels]
-    if peer == "pystreed" and len(weights):  # it takes the cost of each prediction for each row
-        arguments = [weights[:, None] * (labels[:, None] != np.unique(labels))]
-    models = []
+) -> dict[str, Any]:
+    return measured(peer, options, Problem.from_arrays(values, labels, weights if len(weights) else None))
+
+
+def measured(peer: str, given: dict[str, Any], problem: Problem) -> dict[str, Any]:
+    options = Options(**{name: given[name] for name in _LIMITS if name in given})
+    fits: list[Prepared] = []
+    first_ended: list[float] = []
 
     def timed() -> float:
-        models.append(estimator(peer, options, len(labels), len(weights) > 0))
-        return timeit.timeit(lambda: models[-1].fit(values, *arguments), number=1)
+        fits.append(_ADAPTERS[peer](problem, options))
+        seconds = timeit.timeit(fits[-1].fit, number=1)
+        first_ended.append(time.perf_counter())
+        return seconds
 
     times = repeated(timed)
-    started = time.perf_counter()
+    answer = fits[-1].answer()
     # Recounted: after a time-out a peer's own figure may not be its tree's.
-    error = int((models[-1].predict(values) != labels).sum())
+    model = read_model({} if answer.tree is None else answer.tree, problem)
+    if isinstance(model, Predictions):
+        values, leaves = model.training, model.leaves or 0
+    else:
+        values, leaves = model.predict(problem.values), model.n_leaves
+    loss, targets = problem.loss, problem.targets
+    has_classes = loss.choices and targets.ndim == 1
     return {
         "seconds": min(times),
-        "error": error,
-        "extra_seconds": sum(times[1:]) + time.perf_counter() - started,
+        "error": int((loss.choice(values) != targets).sum()) if has_classes else None,
+        "objective": loss.total(values, targets, problem.weights) + options.leaf_cost * leaves,
+        "leaves": leaves,
+        "optimal": bool(answer.optimal) and min(times) <= options.timeout,
+        "extra_seconds": time.perf_counter() - first_ended[0],
     }
 
 
 def main(peer: str, written: str, path: str) -> None:
     options = json.loads(written)
-    arrays = prepared(pd.read_csv(path), options) if path.endswith(".csv") else np.load(path).values()
-    print(json.dumps(fitted(peer, options, *arrays)))
+    if path.endswith(".csv"):
+        print(json.dumps(fitted(peer, options, *prepared(pd.read_csv(path), options))))
+    else:
+        print(json.dumps(measured(peer, options, pickle.loads(Path(path).read_bytes()))))
 
 
 if __name__ == "__main__":
