@@ -2,23 +2,27 @@ import numpy as np
 import pytest
 from sklearn.utils.class_weight import compute_sample_weight
 
-from odt_cli.cli.solver_options import class_weights
+from odt_cli.cli.goal_options import class_weights
 from odt_cli.datasets.problem import Problem
-from odt_cli.datasets.weights import row_weights, weighted
+from odt_cli.datasets.weights import class_weighted
+from odt_cli.fitting.dataset import Dataset
+from odt_cli.fitting.goal import Goal
 from odt_cli.support.errors import InputError
 
 LABELS = np.array([0, 0, 0, 1, 2, 2])
 
 
 def test_balanced_agrees_with_scikit_learn():
-    assert row_weights(LABELS, "abc", "balanced") == pytest.approx(compute_sample_weight("balanced", LABELS))
+    assert class_weighted(LABELS, "abc", "balanced") == pytest.approx(
+        compute_sample_weight("balanced", LABELS)
+    )
 
 
 def test_balancing_treats_a_weight_as_copies():
     copies = np.array([3, 1, 1, 2, 1, 4])
-    repeated = row_weights(np.repeat(LABELS, copies), "abc", "balanced")
+    repeated = class_weighted(np.repeat(LABELS, copies), "abc", "balanced")
     summed = np.bincount(np.repeat(np.arange(6), copies), repeated)
-    assert row_weights(LABELS, "abc", "balanced", copies.astype(float)) == pytest.approx(summed)
+    assert class_weighted(LABELS, "abc", "balanced", copies.astype(float)) == pytest.approx(summed)
 
 
 @pytest.mark.parametrize(
@@ -32,11 +36,20 @@ def test_balancing_treats_a_weight_as_copies():
     ],
 )
 def test_a_mapping_weighs_the_class_that_it_names(classes, label):
-    assert row_weights(LABELS, classes, {label: 5}, np.full(6, 2.0)).tolist() == [2, 2, 2, 10, 2, 2]
+    assert class_weighted(LABELS, classes, {label: 5}, np.full(6, 2.0)).tolist() == [2, 2, 2, 10, 2, 2]
+
+
+def test_a_fold_may_lack_a_class_if_all_of_its_own_are_named():
+    weights = class_weighted(LABELS[:4], (0, 1), {0: 1, 1: 2, 2: 5}, absent_classes_ok=True)
+    assert weights.tolist() == [1, 1, 1, 2]
+    with pytest.raises(InputError, match="'yse', which is not a class"):
+        class_weighted(LABELS[:4], ("no", "yes"), {"no": 1, "yse": 2}, absent_classes_ok=True)
 
 
 def test_weightless_rows_are_dropped():
-    problem = weighted(Problem.from_arrays(np.arange(6)[:, None], LABELS), {0: 0, 2: 3})
+    problem = Dataset.of(
+        Problem.from_arrays(np.arange(6)[:, None], LABELS), Goal(class_weight={0: 0, 2: 3})
+    ).problem
     assert (problem.values.ravel().tolist(), problem.weights.tolist()) == ([3, 4, 5], [1, 3, 3])
 
 
@@ -47,14 +60,14 @@ def test_weightless_rows_are_dropped():
         ({1: 1, "1": 2}, "twice"),
         ({1: -1}, "not negative"),
         ({1: float("nan")}, "finite"),
-        ({0: 1e308}, "finite"),
-        ({0: 0, 1: 0, 2: 0}, "above zero"),
+        ({0: 1e308}, "too large"),
+        ({0: 0, 1: 0, 2: 0}, "weight zero"),
         ("even", "must be 'balanced'"),
     ],
 )
 def test_bad_weights_are_refused(class_weight, message):
     with pytest.raises(InputError, match=message):
-        row_weights(LABELS, (0, 1, 2), class_weight)
+        class_weighted(LABELS, (0, 1, 2), class_weight)
 
 
 def test_the_option_is_parsed():

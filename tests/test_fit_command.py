@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_m
 from tables import orders, predictions, record, refusal, written
 
 from odt_cli import OptimalTreeClassifier
-from odt_cli.fitting import held_out, search
+from odt_cli.fitting import held_out, search, table_search
 from odt_cli.fitting.folds import folds
 from odt_cli.tree.model_file import load_model
 
@@ -152,7 +152,6 @@ def test_balanced_classes_and_leaf_limits(odt, tmp_path):
     [
         (["--target", "outcom"], "did you mean 'outcome'"),
         (["--target", 8], "no column '8'"),
-        (["--target", "amount"], "regression"),
         (["--target", "city", "--ignore", "city"], "cannot also be ignored"),
         (["--weight", "amount"], "the weight is missing"),
         (["--weight", "city"], "is not a number"),
@@ -198,12 +197,12 @@ def test_run_takes_tables(odt, tmp_path):
 def test_ctrl_c_before_any_test_is_found_keeps_the_old_model(odt, tmp_path, monkeypatch):
     table, model = written(tmp_path, noisy()), tmp_path / "model.json"
     odt("fit", table, "-o", model)
-    saved, solve = model.read_bytes(), search.solve
+    saved, solve = model.read_bytes(), table_search.solve
 
-    def stopped_at_once(problem, options, progress):
+    def stopped_at_once(problem, options, *_):
         return replace(solve(problem, replace(options, depth=0)), status="interrupted", lower_bound=0)
 
-    monkeypatch.setattr(search, "solve", stopped_at_once)
+    monkeypatch.setattr(table_search, "solve", stopped_at_once)
     result = odt("fit", table, "-o", model)
     assert result.exit_code == 130
     assert "left as it was" in result.stderr

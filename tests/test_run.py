@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from odt_cli.fitting import named
+from odt_cli.fitting import dataset, named
 from odt_cli.tree.recount import misclassified
 
 XOR = "0 0 0\n1 0 1\n1 1 0\n0 1 1\n"
@@ -151,7 +151,19 @@ def test_a_refused_dataset_does_not_stop_the_others(odt, file, monkeypatch):
         np.eye(3, dtype=np.uint8), np.array([0, 0, 1]), np.arange(1.5, 4), "uneven"
     )
     problems = {"uneven": uneven, "xor": named.load(str(file(XOR)))}
-    monkeypatch.setattr(named, "load", problems.get)
+    monkeypatch.setattr(named, "load_dataset", lambda name, *_, **__: named.Dataset(problems[name]))
     result = odt("run", *problems, "--algo", "lds")
     assert result.exit_code == 2 and "Error: uneven: " in result.stderr
     assert [row["dataset"] for row in rows(result)] == ["some"]
+
+
+def test_a_crash_does_not_stop_the_others(odt, monkeypatch):
+    solve = dataset.solve
+
+    def crash_on_wine(problem, *given):
+        return solve(problem, *given) if problem.name != "wine" else 1 / 0
+
+    monkeypatch.setattr(dataset, "solve", crash_on_wine)
+    result = odt("run", "wine", "iris", "--depth", "1", "--json")
+    assert (result.exit_code, json.loads(result.stdout)["dataset"]) == (1, "iris")
+    assert result.stderr == "Error: wine: ZeroDivisionError: division by zero\n"

@@ -14,8 +14,6 @@ from hypothesis import strategies as st
 
 from odt_cli import OptimalTreeClassifier
 from odt_cli.datasets.problem import Problem
-from odt_cli.fitting import encoding
-from odt_cli.fitting.groupings import groupings
 from odt_cli.tree import model as model_module
 from odt_cli.tree.model_file import nested
 from odt_cli.tree.round_thresholds import moment_from, moment_text, number_between
@@ -82,7 +80,10 @@ def test_the_fit_is_the_exhaustive_optimum(seed):
     clf = OptimalTreeClassifier(depth, None, support, cost, max_leaf_nodes=most).fit(frame, labels, weights)
     best = optimum(Problem.from_arrays(every_test(frame), labels, weights), depth, support, cost, most)
     assert clf.status_ == "optimal"
-    assert clf.objective_ == clf.lower_bound_ == pytest.approx(best)
+    assert clf.objective_ == clf.lower_bound_ <= best + 1e-9
+    # With more values than that, the fit also has groupings of many against many.
+    if all(column.nunique(dropna=False) <= 6 for _, column in frame.select_dtypes("category").items()):
+        assert clf.objective_ == pytest.approx(best)
 
     tree = nested(clf.tree_)
     leaves = [walked(tree, row) for row in frame.to_dict("records")]
@@ -91,35 +92,6 @@ def test_the_fit_is_the_exhaustive_optimum(seed):
     assert all(sum(other is leaf for other in leaves) == sum(leaf["counts"]) >= support for leaf in leaves)
     assert clf.get_depth() <= depth
     assert clf.get_n_leaves() <= (most or 8)
-
-
-@pytest.mark.parametrize("size", range(1, 10))
-@pytest.mark.parametrize("gaps", [0, 2])
-def test_groupings_hold_exactly_the_defined_tests(size, gaps):
-    values = [*range(size), *[None] * bool(gaps)]
-
-    def unordered(tests):
-        return {
-            frozenset((frozenset(left), frozenset(values) - left))
-            for left in tests
-            if 0 < len(left) < len(values)
-        }
-
-    found = []
-    for grouping in groupings(np.array([1] * size + [gaps])):
-        ranks = grouping.ranks(size + 1)
-        found += [{value for at, value in enumerate(values) if ranks[at] <= limit} for limit in set(ranks)]
-    assert unordered(found) == unordered(category_tests(values))
-
-
-def test_nothing_is_proved_when_categories_go_untested(monkeypatch):
-    frame = pd.DataFrame({"c": [f"k{row % 24:02}" for row in range(96)]})
-    labels = frame["c"] == "k23"
-    assert OptimalTreeClassifier(1).fit(frame, labels).train_error_ == 0
-    monkeypatch.setattr(encoding, "GROUPING_BYTES", 1)
-    with pytest.warns(UserWarning, match="commoner categories of c"):
-        clf = OptimalTreeClassifier(1).fit(frame, labels)
-    assert (clf.train_error_, clf.lower_bound_, clf.status_) == (4, 0, "heuristic")
 
 
 def test_routing_in_blocks_agrees_with_walking_each_row(monkeypatch):

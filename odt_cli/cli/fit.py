@@ -7,53 +7,54 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from odt_cli.cli import goal_options
 from odt_cli.cli.destinations import check_destination
 from odt_cli.cli.failures import INTERRUPTED
-from odt_cli.cli.reading_options import reading_from, reading_options
-from odt_cli.cli.solver_options import class_weight_option, options_from, solver_options
-from odt_cli.solvers.options import Options
+from odt_cli.cli.help_sections import SectionedCommand, section
+from odt_cli.cli.reading_options import order_option, reading_from, reading_options
+from odt_cli.cli.solver_options import option_values, paper_options, resource_options, solver_options
+from odt_cli.fitting.settings import Settings, settings_from
 from odt_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from odt_cli.fitting.held_out import HeldOut
     from odt_cli.fitting.training_set import TrainingSet
+    from odt_cli.solvers.result import Record
     from odt_cli.tree.model import Model
-
-TUNED_DEPTH = 6
 
 _notice = logging.getLogger("odt_cli").warning
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
-@click.option(
-    "--target", metavar="COLUMN", help="What to predict: a name, or a position from 1.  [default: the last]"
-)
+@goal_options.target_option
 @click.option(
     "-o", "--output", metavar="MODEL.json", help="Save the model, for `odt predict` and `odt show`."
 )
-@click.option(
-    "--tune",
-    is_flag=True,
-    help=f"Choose depth (up to {TUNED_DEPTH}, or --depth) and leaf cost by cross-validation.",
-)
-@click.option("--test", metavar="FILE", help="Score on this table, beside CART.")
-@click.option(
-    "--cv",
-    type=click.IntRange(min=2),
-    metavar="K",
-    help="Score by K folds, each with the time limit, beside CART.",
-)
-@click.option("--ignore", metavar="COLUMN,...", multiple=True, help="Leave these columns out.")
-@click.option("--categorical", metavar="COLUMN,...", multiple=True, help="Read these as categories.")
-@click.option(
-    "--numeric", metavar="COLUMN,...", multiple=True, help="Read these as numbers; other cells are missing."
-)
-@click.option("--weight", metavar="COLUMN", help="How many rows each row stands for.")
-@class_weight_option
-@solver_options
-@reading_options
+@solver_options("timeout")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON record.")
+@section(
+    "The size of the tree; with none of the first three, odt chooses it",
+    solver_options("depth", "leaf_cost", "max_leaves", "min_support", depth="", leaf_cost=""),
+    click.option("--tune", is_flag=True, help="Take more of the time limit to choose the size."),
+)
+@section(
+    "Scores on rows that the tree has not seen",
+    click.option("--test", metavar="FILE", help="Score on this table, beside CART."),
+    click.option(
+        "--cv",
+        type=click.IntRange(min=2),
+        metavar="K",
+        help="Score by K folds, each with the time limit, beside CART.",
+    ),
+)
+@goal_options.loss_options
+@goal_options.rule_options
+@section("Columns", *goal_options.COLUMN_OPTIONS, order_option)
+@section("Reading the file", reading_options)
+@resource_options
+@section("The papers' algorithms", solver_options("algo"))
+@paper_options
 def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) -> None:
     """Fit the best small tree to your table.
 
@@ -65,7 +66,7 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
       odt fit titanic.csv --target survived
       odt fit titanic.csv --target survived --tune -o model.json
     """
-    options = options_from(given | ({"depth": TUNED_DEPTH} if tune and given["depth"] is None else {}))
+    settings = settings_from(tune, given["loss"] is None, given.get("leaves"), **option_values(given))
     check_destination(output, file, given["test"])
     if file == given["test"] == "-":
         raise InputError("standard input cannot be both the table and --test")
@@ -73,14 +74,15 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
 
     from odt_cli.cli import fit_report
     from odt_cli.cli.progress import live_progress
-    from odt_cli.fitting.fit import fit_table
+    from odt_cli.fitting.fit import fit_model
     from odt_cli.tree.model_file import save_model
 
     with live_progress("tuning" if tune else "searching") as progress:
-        fitted = fit_table(table, options, tune, progress)
+        fitted = fit_model(table, settings, progress)
     for note in fitted.notes:
         _notice(note)
-    record = fitted.record | {"dataset": "stdin" if file == "-" else Path(file).stem}
+    record = fitted.record
+    record["dataset"] = "stdin" if file == "-" else Path(file).stem
     # Whichever of saving, printing and scoring fails, the tree is not lost.
     try:
         try:
@@ -93,7 +95,7 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
             if not as_json:
                 print(fit_report.tree_and_training(fitted.model, record), flush=True)
         if record["status"] != "interrupted":
-            _score(record, fitted.model, table, held_out, given["cv"], options, tune)
+            _score(record, fitted.model, table, held_out, given["cv"], settings)
     finally:
         if as_json:
             print(json.dumps(record))
@@ -106,20 +108,17 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
 def _read(file: str, given: dict[str, Any]) -> tuple["TrainingSet", "HeldOut | None"]:
     """Both files are read before any time is spent on a search."""
     from odt_cli.fitting.held_out import held_out_from
-    from odt_cli.fitting.summary import summary
-    from odt_cli.fitting.training_set import Roles, table_from
+    from odt_cli.fitting.reading import read_table
     from odt_cli.tables.files import read_sheet, source_name
 
-    roles = Roles(*(given[role] for role in ("target", "weight", "ignore", "categorical", "numeric")))
-    named = tuple(name for name in (roles.target, roles.weight) if name and not name.isdigit())
-    sheet = read_sheet(file, reading_from(given, named))
-    table = table_from(sheet, roles, given["class_weight"])
-    _notice(summary(source_name(file), sheet, table, roles.target is not None))
+    table = read_table(
+        file, goal_options.roles_from(given), goal_options.goal_from(given), reading_from(given)
+    )
     if (given["cv"] or 0) > table.n_rows:
         raise InputError(f"--cv {given['cv']} needs at least as many rows, and there are {table.n_rows}")
     if given["test"] is None:
         return table, None
-    weight = None if roles.weight is None else sheet.names[sheet.position(roles.weight, "--weight")]
+    weight = table.origin.weight if table.origin else None
     same_kind = Path(file).suffix.lower() == Path(given["test"]).suffix.lower()
     test_sheet = read_sheet(
         given["test"], reading_from(given | ({} if same_kind else {"sheet": None}), table.names)
@@ -134,17 +133,17 @@ def _read(file: str, given: dict[str, Any]) -> tuple["TrainingSet", "HeldOut | N
 
 
 def _score(
-    record: dict[str, Any],
+    record: "Record",
     model: "Model",
     table: "TrainingSet",
     held_out: "HeldOut | None",
     cv: int | None,
-    options: Options,
-    tune: bool,
+    settings: Settings,
 ) -> None:
     from odt_cli.cli.progress import live_progress
     from odt_cli.fitting.held_out import cross_validated, on_held_out
 
+    options, tune = settings.options, settings.request is not None
     if held_out:
         record["test"] = on_held_out(held_out, model, table, options, tune)
     if cv:

@@ -2,20 +2,16 @@
 
 from typing import Any
 
+from odt_cli.cli.claim import claim
+from odt_cli.solvers.result import Record
 from odt_cli.support.escaping import one_line
 from odt_cli.support.wording import counted
 from odt_cli.tree.model import Model
 
 _MOST_CLASSES = 20  # in a printed confusion matrix
-_ENDINGS = {
-    "timeout": "the time limit ended the search",
-    "interrupted": "the search was interrupted",
-    "budget": "the budget ended the search",
-    "heuristic": "the search ended without a proof",
-}
 
 
-def tree_and_training(model: Model, record: dict[str, Any]) -> str:
+def tree_and_training(model: Model, record: Record) -> str:
     errors = f"{counted(record['misclassified_rows'], 'error')} in {counted(record['rows'], 'row')}"
     if record["error"] != record["misclassified_rows"]:
         errors += f", {record['error']:.8g} by weight"
@@ -26,12 +22,12 @@ def tree_and_training(model: Model, record: dict[str, Any]) -> str:
         "",
         *_tuning(record),
         f"Training accuracy: {_percent(record['training_accuracy'])} ({errors})",
-        _status(record),
+        claim(record),
     ]
     return "\n".join(lines)
 
 
-def held_out(record: dict[str, Any]) -> str:
+def held_out(record: Record) -> str:
     """Empty if nothing was held out."""
     parts = []
     if test := record.get("test"):
@@ -41,32 +37,11 @@ def held_out(record: dict[str, Any]) -> str:
     return "\n".join(parts)
 
 
-def _tuning(record: dict[str, Any]) -> list[str]:
+def _tuning(record: Record) -> list[str]:
     if not record.get("tuning"):
         return []
     chosen = f"depth {record['depth']} and leaf cost {record['leaf_cost']:g}"
     return [f"Tuned: {chosen}, the best of {counted(len(record['tuning']), 'setting')} in cross-validation"]
-
-
-def _status(record: dict[str, Any]) -> str:
-    limits = [f"depth {record['depth']} or less"]
-    limits += [f"at most {counted(record['max_leaves'], 'leaf', 'leaves')}"] if record["max_leaves"] else []
-    limits += [f"at least {record['min_support']} rows a leaf"] if record["min_support"] > 1 else []
-    trees = f"no tree of {', '.join(limits)}"
-    costed = record["leaf_cost"] or record["objective"] != record["error"]
-    if record["status"] == "optimal":
-        claim = f"{trees} " + (
-            f"costs less than {record['objective']:.8g}" if costed else "makes fewer errors"
-        )
-    elif costed:
-        bound = f"{trees} costs less than {record['lower_bound']:.8g}"
-        claim = f"{_ENDINGS[record['status']]}; this tree costs {record['objective']:.8g}, and {bound}"
-    else:
-        bound = (
-            f"; {trees} makes fewer than {record['lower_bound']:.8g} errors" if record["lower_bound"] else ""
-        )
-        claim = _ENDINGS[record["status"]] + bound
-    return f"Status: {record['status']} ({record['seconds']:.2f} s): {claim}"
 
 
 def _scores(title: str, ours: dict[str, Any], classes: list[Any]) -> str:

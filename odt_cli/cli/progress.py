@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from odt_cli.solvers.watch import Watch
 
 
-class Glance(NamedTuple):
+class SearchState(NamedTuple):
     """A search at one moment, in a form that can be sent between processes."""
 
     seconds: float = 0.0
@@ -28,10 +28,10 @@ class Glance(NamedTuple):
             return "preparing"
         if math.isinf(self.best):
             return f"{self.seconds:.1f} s, no tree yet"
-        return f"{self.seconds:.1f} s, best error {self.best:.8g}, lower bound {self.lower_bound:.8g}"
+        return f"{self.seconds:.1f} s, best {self.best:.8g}, lower bound {self.lower_bound:.8g}"
 
 
-class Board:
+class ProgressLines:
     """One line for each running search. Off a terminal it shows nothing and rich is not imported."""
 
     def __init__(self) -> None:
@@ -60,13 +60,13 @@ class Board:
         if self.is_live:
             self._progress.stop()
 
-    def show(self, key: Hashable, title: str, glance: Glance) -> None:
+    def show(self, key: Hashable, title: str, state: SearchState) -> None:
         if not self.is_live:
             return
         if key not in self._tasks:
-            self._tasks[key] = self._progress.add_task(title, total=None, state=str(glance))
-        limit = glance.limit if math.isfinite(glance.limit) else None
-        self._progress.update(self._tasks[key], total=limit, completed=glance.seconds, state=str(glance))
+            self._tasks[key] = self._progress.add_task(title, total=None, state=str(state))
+        limit = state.limit if math.isfinite(state.limit) else None
+        self._progress.update(self._tasks[key], total=limit, completed=state.seconds, state=str(state))
 
     def hide(self, key: Hashable) -> None:
         if key in self._tasks:
@@ -76,9 +76,9 @@ class Board:
     def line(self, title: str) -> Iterator[Callable[["Watch"], None] | None]:
         """Yields the `progress` argument of `solve`."""
         key = object()
-        self.show(key, title, Glance())
+        self.show(key, title, SearchState())
         try:
-            yield (lambda watch: self.show(key, title, Glance.at(watch))) if self.is_live else None
+            yield (lambda watch: self.show(key, title, SearchState.at(watch))) if self.is_live else None
         finally:
             self.hide(key)
 
@@ -86,5 +86,5 @@ class Board:
 @contextmanager
 def live_progress(title: str) -> Iterator[Callable[["Watch"], None] | None]:
     """`with live_progress(name) as progress: solve(problem, options, progress)`"""
-    with Board() as board, board.line(title) as report:
+    with ProgressLines() as lines, lines.line(title) as report:
         yield report

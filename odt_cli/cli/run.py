@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from odt_cli.cli import goal_options
 from odt_cli.cli.failures import BAD_INPUT, CRASHED, INTERRUPTED
-from odt_cli.cli.solver_options import class_weight_option, options_from, solver_options
+from odt_cli.cli.help_sections import SectionedCommand, section
+from odt_cli.cli.reading_options import order_option, reading_from, reading_options
+from odt_cli.cli.solver_options import options_from, paper_options, resource_options, solver_options
 from odt_cli.solvers.options import Options
-from odt_cli.support.errors import InputError
 
 if TYPE_CHECKING:
     from odt_cli.cli.run_report import Report
-    from odt_cli.datasets.problem import Problem
+    from odt_cli.fitting.dataset import Dataset
 
 _notice = logging.getLogger("odt_cli").warning
 
@@ -28,24 +30,23 @@ def job_count(text: str) -> int:
     return int(text)
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("datasets", metavar="[DATASET]...", nargs=-1)
 @click.option(
     "--suite", type=click.Choice(["cp4im", "builtin"], case_sensitive=False), help="Run all its datasets."
 )
-@solver_options
-@class_weight_option
+@solver_options("algo", "depth", "timeout", "min_support", "leaf_cost", "max_leaves")
 @click.option("--jobs", type=job_count, default="1", metavar="N|all", help="Runs side by side.  [default: 1]")
 @click.option("--trees", is_flag=True, help="Print every tree, even of several datasets.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON record a line.")
+@goal_options.loss_options
+@goal_options.rule_options
+@resource_options
+@paper_options
+@section("Columns", goal_options.target_option, *goal_options.COLUMN_OPTIONS, order_option)
+@section("Reading a table", reading_options)
 def run(
-    datasets: tuple[str, ...],
-    suite: str | None,
-    class_weight: str | dict[str, float] | None,
-    jobs: int,
-    trees: bool,
-    as_json: bool,
-    **given: Any,
+    datasets: tuple[str, ...], suite: str | None, jobs: int, trees: bool, as_json: bool, **given: Any
 ) -> None:
     """Run an algorithm on named datasets or files.
 
@@ -59,54 +60,54 @@ def run(
     """
     options = options_from(given)
 
-    from odt_cli.cli.run_report import Records, Table
+    from odt_cli.cli.run_report import JsonReport, TextReport
+    from odt_cli.solvers.solve import check_algorithm
+    from odt_cli.tables.sheet import naming
 
-    problems = {name: _weighted(name, problem, class_weight) for name, problem in _load(datasets, suite)}
-    report = Records(options) if as_json else Table(problems, options, trees or len(problems) == 1)
-    if code := _solve_and_report(problems, options, jobs, report):
+    loaded = _load(datasets, suite, given)
+    for name, dataset in loaded.items():
+        with naming(name):
+            check_algorithm(dataset.problem.loss, dataset.problem.rule, options.algo)
+    report = JsonReport(options) if as_json else TextReport(loaded, options, trees or len(loaded) == 1)
+    if code := _solve_and_report(loaded, options, jobs, report):
         raise SystemExit(code)
 
 
-def _load(datasets: tuple[str, ...], suite: str | None) -> list[tuple[str, "Problem"]]:
+def _load(datasets: tuple[str, ...], suite: str | None, given: dict[str, Any]) -> dict[str, "Dataset"]:
     """All are read first, so that a bad file is reported before any time is spent."""
     from odt_cli.fitting import named
 
     if datasets or suite:
+        roles, goal = goal_options.roles_from(given), goal_options.goal_from(given)
         names = dict.fromkeys([*datasets, *(named.suite(suite) if suite else ())])
-        return [(name, named.load(name)) for name in names]
+        return {name: named.load_dataset(name, roles, goal, reading=reading_from(given)) for name in names}
     try:
-        return _load((), "cp4im")
+        return _load((), "cp4im", given)
     except named.DataUnavailable as error:
         _notice(f"The paper's datasets cannot be had: {error}.\nRunning the builtin suite instead.")
-        return _load((), "builtin")
+        return _load((), "builtin", given)
 
 
-def _weighted(name: str, problem: "Problem", class_weight: str | dict[str, float] | None) -> "Problem":
-    from odt_cli.datasets.weights import weighted
-
-    try:
-        return weighted(problem, class_weight) if class_weight else problem
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-
-
-def _solve_and_report(problems: dict[str, "Problem"], options: Options, jobs: int, report: "Report") -> int:
+def _solve_and_report(datasets: dict[str, "Dataset"], options: Options, jobs: int, report: "Report") -> int:
     """Returns the exit code. A run that fails does not keep the others from running."""
-    from odt_cli.cli.progress import Board
+    from odt_cli.cli.progress import ProgressLines
     from odt_cli.cli.run_jobs import solve_all
 
-    code, left = 0, len(problems)
+    code, left = 0, len(datasets)
     try:
-        with Board() as board, closing(solve_all(problems, options, jobs, board)) as outcomes:
+        with ProgressLines() as lines, closing(solve_all(datasets, options, jobs, lines)) as outcomes:
             for outcome in outcomes:
                 left -= 1
-                if outcome.failure is None:
-                    report.add(outcome.task.name, outcome.task.problem, outcome.value)
-                else:
-                    _notice(f"Error: {outcome.task.name}: {outcome.failure}")
+                failure = outcome.failure
+                if failure is None:
+                    solved, result = outcome.value
+                    report.add(outcome.task.name, solved, result)
+                    failure = result.details.get("failure")  # the search broke off, but it had a tree
+                if failure is not None:
+                    _notice(f"Error: {outcome.task.name}: {failure}")
                     code = max(code, BAD_INPUT if outcome.bad_input else CRASHED)
     except KeyboardInterrupt:
-        _notice(f"Interrupted; {left} of {len(problems)} datasets were not run." if left else "Interrupted.")
+        _notice(f"Interrupted; {left} of {len(datasets)} datasets were not run." if left else "Interrupted.")
         code = INTERRUPTED
     report.finish()
     return code

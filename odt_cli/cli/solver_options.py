@@ -1,12 +1,12 @@
-"""The command-line form of `Options` and of class weights, shared by the commands that solve."""
+"""The command-line form of `Options`, shared by the commands that solve."""
 
-import math
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
 
+from odt_cli.cli.help_sections import Decorator, section
 from odt_cli.solvers.options import ALGORITHMS, APPLIES_TO, CHOICES, MAX_DEPTH, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -34,7 +34,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "depth": (int, "N", f"Most tests on a path, up to {MAX_DEPTH}."),
     "timeout": (float, "SECONDS", "Time limit of each search; inf for none."),
     "min_support": (int, "N", "Fewest rows in a leaf."),
-    "leaf_cost": (float, "ERRORS", "What each leaf costs, in errors."),
+    "leaf_cost": (float, "COST", "What each leaf costs, in errors or the units of the loss."),
     "max_leaves": (int, "N", "Most leaves."),
     "threads": (int, "N", "Threads inside one search."),
     "memory": (size, "SIZE", "Cache size, such as 500M; by default 2G or a fair share of what is free."),
@@ -57,50 +57,46 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
 }
 
 
-def solver_options(command: Command) -> Command:
-    """Give a command one option for each field of `Options`; `options_from` collects them."""
-    for name, (kind, placeholder, text) in reversed(_OPTIONS.items()):
+def solver_options(*names: str, **defaults: str) -> Decorator:
+    """An option for each of these fields of `Options`. `defaults` replace what the help says of a default."""
+
+    def decorate(command: Any) -> Any:
+        for name in reversed(names):
+            kind, placeholder, text = _OPTIONS[name]
+            command = click.option(
+                f"--{name.replace('_', '-')}",
+                type=kind or click.Choice(CHOICES[name], case_sensitive=False),
+                metavar=placeholder,
+                help=text + _notes(name, defaults.get(name)),
+            )(command)
+        return command
+
+    return decorate
+
+
+def _notes(name: str, default: Any) -> str:
+    if default is None:
         default = CHOICES[name][0] if name in CHOICES else getattr(Options, name)
-        notes = [f"for {', '.join(APPLIES_TO[name])}"] if name in APPLIES_TO else []
-        notes += [] if default in (None, ()) else [f"default: {default}"]
-        command = click.option(
-            f"--{name.replace('_', '-')}",
-            type=kind or click.Choice(CHOICES[name], case_sensitive=False),
-            metavar=placeholder,
-            help=f"{text}  [{'; '.join(notes)}]" if notes else text,
-        )(command)
-    return command
+    notes = []
+    if name in APPLIES_TO:
+        notes.append(f"for {', '.join(APPLIES_TO[name])}")
+    if default not in (None, (), ""):
+        notes.append(f"default: {default}")
+    return f"  [{'; '.join(notes)}]" if notes else ""
+
+
+resource_options = section("The search", solver_options("threads", "memory", "seed", "checkpoints"))
+paper_options = section(
+    "The papers' algorithms",
+    solver_options("schedule", "max_discrepancy", "heuristic", "recursion_budget"),
+    solver_options("loop", "partition", "representatives", "clusters", "split_rule"),
+)
+
+
+def option_values(given: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Options` that are set among a command's keyword arguments."""
+    return {field.name: given[field.name] for field in fields(Options) if given.get(field.name) is not None}
 
 
 def options_from(given: dict[str, Any]) -> Options:
-    """The `Options` among a command's keyword arguments. Other keys are ignored."""
-    names = [field.name for field in fields(Options)]
-    return Options(**{name: given[name] for name in names if given.get(name) is not None})
-
-
-def class_weights(text: str) -> str | dict[str, float]:
-    if text.strip().lower() == "balanced":
-        return "balanced"
-    weights: dict[str, float] = {}
-    for pair in text.split(","):
-        # The last sign is the separator, since labels such as `<=50K` hold one too.
-        label, _, number = pair.strip().rpartition("=" if pair.rfind("=") > pair.rfind(":") else ":")
-        try:
-            weight = float(number)
-        except ValueError:
-            weight = math.nan
-        if not label or not 0 < weight < math.inf:
-            raise ValueError(f"{pair!r} is neither `balanced` nor LABEL=WEIGHT with a weight above zero")
-        if label in weights:
-            raise ValueError(f"{label!r} is named twice")
-        weights[label] = weight
-    return weights
-
-
-# Its value is what `odt_cli.datasets.weights` takes as `class_weight`.
-class_weight_option = click.option(
-    "--class-weight",
-    type=class_weights,
-    metavar="balanced|LABEL=W,...",
-    help="What an error on each class costs; classes left out cost 1.",
-)
+    return Options(**option_values(given))

@@ -47,7 +47,7 @@ def decode(encoded: Encoded, tree: Tree) -> Model:
         splits.append(split)
         pending += sides if swapped else sides[::-1]
     right = shape_of(tuple(splits)).right
-    statistics = statistics_for(table.loss).of_rows(table.loss, table.targets, table.costs, leaves, right)
+    statistics = statistics_for(table.loss).of_rows(table.loss, table.targets, table.weights, leaves, right)
     inputs = {column.feature.name: column.feature.kind for column in table.columns}
     return fitted_model(tuple(splits), table.loss, statistics, values, table.target, table.names, inputs)
 
@@ -59,7 +59,10 @@ def _split(table: TrainingSet, column: Column, left: np.ndarray, right: np.ndarr
     for swapped in (False, True):
         if gaps[swapped].all():
             return Split(column.feature, missing_left=True), swapped
-    sizes = [len(rows) if table.copies is None else float(table.copies[rows].sum()) for rows in (left, right)]
+    sizes = [
+        len(rows) if table.row_weights is None else float(table.row_weights[rows].sum())
+        for rows in (left, right)
+    ]
     present = [
         side.values.compress(~gap) if gap.any() else side.values
         for side, gap in zip(sides, gaps, strict=True)

@@ -1,7 +1,8 @@
 """A table as the matrix of ordered columns that solvers take.
 
-Numbers and moments become ranks, so no value is rounded. A column with missing values appears twice,
-with them lowest and with them highest. Categories become groupings.
+A table of plain numbers is taken as it is. Otherwise numbers, moments and ordered categories become ranks, so
+no value is rounded. A column with missing values appears twice, with them lowest and with them highest. Other
+categories become groupings.
 """
 
 from dataclasses import dataclass, replace
@@ -11,15 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.fitting.groupings import Grouping, groupings
+from odt_cli.fitting.groupings import fixed_groupings
 from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.support.memory import require_memory
 from odt_cli.tables.columns import Column
 
-MAX_GROUPINGS = 1000  # of one column
-GROUPING_BYTES = 400 << 20  # of all columns together
 _TALL = 100_000  # rows
-_LEAST_GROUPINGS = 10  # enough for every subset of a few categories
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,55 +25,99 @@ class Encoded:
     table: TrainingSet
     values: np.ndarray
     sources: np.ndarray  # for each column of `values`, its position in `table.columns`
-    abridged: tuple[str, ...] = ()  # columns whose rarer categories are not tested
+    abridged: tuple[str, ...] = ()  # columns whose rarer categories are not tested alone
 
     def problem(self, name: str = "") -> Problem:
-        return Problem(self.values, self.table.targets, self.table.loss, self.table.costs, name)
+        table = self.table
+        return Problem(self.values, table.targets, table.loss, table.weights, name, table.rule)
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, table=self.table.take(rows), values=self.values.T.take(rows, axis=1).T)
 
 
-def encode(table: TrainingSet) -> Encoded:
+def encode(table: TrainingSet, *, thresholds: int | None = None) -> Encoded:
+    """`thresholds` keeps only so many of each ordered column's, at its quantiles."""
     if table.n_rows >= _TALL:
         pa.default_memory_pool().release_unused()  # the file's text, which Arrow would otherwise hold on to
     require_memory(8 * table.n_rows * len(table.columns), "preparing the search")
-    ranked = {at: _ranked(column) for at, column in enumerate(table.columns) if _is_ordered(column)}
-    grouped = {at: _grouped(column) for at, column in enumerate(table.columns) if not _is_ordered(column)}
+    if thresholds is None and table.columns and (dtypes := _plain_types(table.columns)):
+        return _as_it_is(table, np.result_type(*dtypes))
+    ranked = {
+        at: _ranked(column, thresholds) for at, column in enumerate(table.columns) if _is_ordered(column)
+    }
+    grouped, abridged = fixed_groupings(table.columns)
     dtype = np.result_type(np.uint8, *{ranks.dtype for pair in ranked.values() for ranks in pair})
-    column_bytes = table.n_rows * dtype.itemsize
-    most = _fair_share([len(some) for some in grouped.values()], GROUPING_BYTES // column_bytes)
-    widths = [
-        len(ranked[at]) if at in ranked else min(most, len(grouped[at])) for at in range(len(table.columns))
-    ]
-    require_memory(sum(widths) * column_bytes, "preparing the search")
+    widths = [len(ranked[at] if at in ranked else grouped[at]) for at in range(len(table.columns))]
+    require_memory(sum(widths) * table.n_rows * dtype.itemsize, "preparing the search")
     # Solvers need a column, if only a constant one.
     values = np.zeros((table.n_rows, max(1, sum(widths))), dtype=dtype, order="F")
     outputs = iter(values.T)
     for at, column in enumerate(table.columns):
         for ranks in ranked.pop(at, ()):
             next(outputs)[:] = ranks
-        for grouping in grouped.get(at, [])[:most]:
-            next(outputs)[:] = grouping.ranks(len(column.feature.categories) + 1).take(column.values)
-    abridged = tuple(table.columns[at].feature.name for at, some in grouped.items() if len(some) > most)
+        for rank_of_code in grouped.get(at, ()):
+            next(outputs)[:] = rank_of_code.take(column.values)
     return Encoded(table, values, np.repeat(np.arange(len(widths)), widths), abridged)
 
 
+def _plain_types(columns: list[Column]) -> set[np.dtype] | None:
+    """The narrowest type of each column, if all are numbers with no gaps that a float64 holds exactly."""
+    dtypes = set()
+    for column in columns:
+        values = column.values
+        if column.feature.kind != "number" or column.gaps is not None or values.dtype.itemsize > 8:
+            return None
+        # A sample settles it for most columns, and reading a whole one may cost a cache miss a row.
+        if _are_bits(values[:100]) and _are_bits(values):
+            dtypes.add(np.dtype(np.uint8))
+        elif values.dtype.kind == "f":
+            if not np.isfinite(values).all():
+                return None
+            dtypes.add(np.promote_types(values.dtype, np.float32))
+        else:
+            low, high = int(values.min()), int(values.max())
+            if max(-low, high) >= 2**52:
+                return None
+            dtypes |= {np.min_scalar_type(low), np.min_scalar_type(high)}
+    return dtypes
+
+
+def _are_bits(values: np.ndarray) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def _as_it_is(table: TrainingSet, dtype: np.dtype) -> Encoded:
+    values = np.empty((table.n_rows, len(table.columns)), dtype, order="F")
+    for output, column in zip(values.T, table.columns, strict=True):
+        output[:] = column.values
+    return Encoded(table, values, np.arange(len(table.columns)))
+
+
 def _is_ordered(column: Column) -> bool:
-    return column.feature.kind != "category"
+    return column.feature.kind != "category" or column.feature.is_ordered
 
 
-def _ranked(column: Column) -> list[np.ndarray]:
+def _ranked(column: Column, thresholds: int | None) -> list[np.ndarray]:
     missing = column.missing()
     if not missing.any():
-        ranks, distinct = _dense_ranks(column.values)
+        ranks, distinct = _ranks(column.values, thresholds)
         return [ranks.astype(np.min_scalar_type(distinct - 1), copy=False)] if distinct > 1 else []
     if missing.all():
         return []
-    ranks, distinct = _dense_ranks(column.values[~missing])
+    ranks, distinct = _ranks(column.values[~missing], thresholds)
     missing_last = np.full(len(missing), distinct, dtype=np.min_scalar_type(distinct))
     missing_last[~missing] = ranks
     return [missing_last, (missing_last + 1) * ~missing] if distinct > 1 else [missing_last]
+
+
+def _ranks(values: np.ndarray, thresholds: int | None) -> tuple[np.ndarray, int]:
+    """Each value's rank from 0, and the number of ranks. With few thresholds, neighbours share a rank."""
+    ranks, distinct = _dense_ranks(values)
+    if thresholds is None or distinct <= thresholds + 1:
+        return ranks, distinct
+    shares = np.arange(1, thresholds + 1) / (thresholds + 1)
+    cuts = np.unique(np.quantile(ranks, shares, method="inverted_cdf").clip(max=distinct - 2))
+    return np.searchsorted(cuts, ranks), len(cuts) + 1
 
 
 def _dense_ranks(values: np.ndarray) -> tuple[np.ndarray, int]:
@@ -97,15 +139,3 @@ def _dense_ranks(values: np.ndarray) -> tuple[np.ndarray, int]:
     ordered, ranks = values.take(order), np.zeros(len(values), np.uint32)
     ranks[order[1:]] = (ordered[1:] != ordered[:-1]).cumsum(dtype=np.uint32)
     return ranks, int(ranks[order[-1]]) + 1
-
-
-def _grouped(column: Column) -> list[Grouping]:
-    return groupings(np.bincount(column.values, minlength=len(column.feature.categories) + 1))
-
-
-def _fair_share(wanted: list[int], room: int) -> int:
-    """The most groupings that each column may have, so that all fit in `room`."""
-    most = MAX_GROUPINGS
-    while most > _LEAST_GROUPINGS and sum(min(most, count) for count in wanted) > room:
-        most = max(_LEAST_GROUPINGS, most * 9 // 10)
-    return most

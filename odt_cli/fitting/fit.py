@@ -1,29 +1,96 @@
 """Fit a model to a table within a time limit."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+
+import numpy as np
 
 from odt_cli.fitting import tuning
+from odt_cli.fitting.checked_model import checked_model
 from odt_cli.fitting.encoding import encode
-from odt_cli.fitting.search import Clock, Progress, search
+from odt_cli.fitting.regrouping import Searched
+from odt_cli.fitting.request import Request
+from odt_cli.fitting.settings import Settings
+from odt_cli.fitting.table_search import search_table
 from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.solvers.options import Options
-from odt_cli.support.wording import listed
+from odt_cli.solvers.result import Record, plain_number
+from odt_cli.solvers.solve import Progress, check_algorithm
+from odt_cli.support.clock import Clock
+from odt_cli.support.interrupts import despite_one_interrupt
 from odt_cli.tree.model import Model
 from odt_cli.tree.model_file import nested
 
 # What the saved model keeps of the record: nothing that differs between two runs that end in a proof.
 _SAVED = (
     *("algo", "depth", "min_support", "leaf_cost", "max_leaves", "rows", "error", "misclassified_rows"),
-    *("training_accuracy", "objective", "lower_bound", "status"),
+    *("training_accuracy", "objective", "lower_bound", "status", "loss", "uncovered", "thresholds", "rule"),
 )
 
 
 @dataclass(frozen=True)
 class Fit:
     model: Model
-    record: dict[str, Any]
+    record: Record
     notes: list[str]
+
+
+def fit_model(table: TrainingSet, settings: Settings, progress: Progress = None) -> Fit:
+    """Once a search has begun, Ctrl-C does not raise: the status is then `interrupted`."""
+    check_algorithm(table.loss, table.rule, settings.options.algo)
+    clock = Clock(settings.options.timeout)
+    searched = _searched(table, settings, clock, progress)
+    (model, leaves), was_interrupted = despite_one_interrupt(
+        lambda: checked_model(searched.encoded, searched.tree)
+    )
+    record = _record(table, searched, model, leaves)
+    record["seconds"] = round(clock.elapsed(), 6)
+    if was_interrupted:
+        record["status"] = "interrupted"
+    training = {key: value for key, value in record.items() if key in _SAVED}
+    return Fit(replace(model, training=training), record, searched.notes)
+
+
+def _searched(table: TrainingSet, settings: Settings, clock: Clock, progress: Progress) -> Searched:
+    encoded, options, notes = encode(table), settings.options, []
+    if settings.request is None:
+        return search_table(encoded, options, clock, progress)
+    tuned = tuning.tune(encoded, options, clock, progress)
+    if best := tuned.best:
+        options = replace(options, depth=best.depth, leaf_cost=best.leaf_cost)
+    else:
+        options = replace(options, depth=min(options.depth, Options.depth))
+        notes.append(f"There was too little time or data to tune, so the depth is {options.depth}")
+    searched = search_table(encoded, options, Clock(0) if tuned.interrupted else clock, progress)
+    if tuned.interrupted:
+        searched = replace(searched, result=replace(searched.result, status="interrupted"))
+    details = searched.details | {"tuning": [asdict(trial) for trial in tuned.trials]}
+    return replace(searched, notes=notes + searched.notes, details=details)
+
+
+def _record(table: TrainingSet, searched: Searched, model: Model, leaves: np.ndarray) -> Record:
+    """That of `odt run`, in the table's own terms. Errors are the model's; the objective is the search's."""
+    options, problem = searched.options, searched.encoded.problem()
+    record = searched.result.record(problem, options, searched.details)
+    record["target"] = table.target
+    record["classes"] = list(table.classes)
+    record["features"] = len(table.columns)
+    record["min_support"] = options.min_support
+    record["leaf_cost"] = options.leaf_cost
+    record["max_leaves"] = options.max_leaves
+    record["leaves"] = model.n_leaves
+    record["tree"] = nested(model)
+    record["misclassified_rows"] = None
+    record["training_accuracy"] = None
+    if options.min_leaf_share:
+        record["min_leaf_share"] = options.min_leaf_share
+    if problem.has_classes:
+        wrong = model.loss.choice(model.values).take(leaves) != table.targets
+        weights = table.row_weights
+        error = float(np.count_nonzero(wrong) if weights is None else weights[wrong].sum())
+        record["error"] = plain_number(error)
+        record["misclassified_rows"] = int(np.count_nonzero(wrong))
+        record["training_accuracy"] = 1 - error / (table.n_rows if weights is None else float(weights.sum()))
+    return record
 
 
 def fit_table(
@@ -33,40 +100,6 @@ def fit_table(
     progress: Progress = None,
     min_leaf_share: float = 0.0,
 ) -> Fit:
-    """Ctrl-C during a search does not raise: the status is then `interrupted`."""
-    clock = Clock(options.timeout)
-    encoded = encode(table)
-    notes = []
-    if encoded.abridged:
-        notes.append(
-            f"Only the commoner categories of {listed(encoded.abridged)} are tested, so nothing is proved"
-        )
-    tuned = tuning.tune(encoded, options, clock, progress) if tune else None
-    if tuned and (best := tuned.best):
-        options = replace(options, depth=best.depth, leaf_cost=best.leaf_cost)
-    elif tuned:
-        options = replace(options, depth=min(options.depth, Options.depth))
-        notes.append(f"There was too little time or data to tune, so the depth is {options.depth}")
-    interrupted = bool(tuned and tuned.interrupted)
-    found = search(
-        encoded, replace(options, timeout=0.0) if interrupted else options, clock, progress, min_leaf_share
-    )
-    result = replace(found.result, seconds=clock.elapsed())
-    if interrupted:
-        result = replace(result, status="interrupted")
-    weight = table.n_rows if table.copies is None else float(table.copies.sum())
-    record = result.record(encoded.problem(), options) | {
-        "target": table.target,
-        "classes": list(table.classes),
-        "features": len(table.columns),
-        "min_support": options.min_support,
-        "leaf_cost": options.leaf_cost,
-        "max_leaves": options.max_leaves,
-        "error": int(found.weighted_error) if found.weighted_error % 1 == 0 else found.weighted_error,
-        "misclassified_rows": result.error,
-        "training_accuracy": 1 - found.weighted_error / weight,
-        "leaves": found.model.n_leaves,
-        **({"tuning": [asdict(trial) for trial in tuned.trials]} if tuned else {}),
-        "tree": nested(found.model),
-    }
-    return Fit(replace(found.model, training={key: record[key] for key in _SAVED}), record, notes)
+    """The old form of `fit_model`, until its callers have moved."""
+    options = replace(options, min_leaf_share=min_leaf_share or options.min_leaf_share)
+    return fit_model(table, Settings(options, Request(tune=True) if tune else None), progress)

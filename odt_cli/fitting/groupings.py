@@ -5,9 +5,7 @@ thus holds a whole chain of nested sets, and the search has far fewer features t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
@@ -90,36 +88,3 @@ def _fair_share(wanted: list[int], room: int) -> int:
     while most > FEW and sum(min(most, count) for count in wanted) > room:
         most -= 1
     return max(most, FEW)
-
-
-# Old names, until their callers have moved.
-@dataclass(frozen=True)
-class Grouping:
-    first: list[list[int]]  # categories by rank; all others follow
-    last: int | None = None  # one category that comes after even those
-
-    def ranks(self, n_codes: int) -> np.ndarray:
-        ranks = np.full(n_codes, len(self.first), dtype=np.uint8)
-        for rank, members in enumerate(self.first):
-            ranks[members] = rank
-        if self.last is not None:
-            ranks[self.last] += 1
-        return ranks
-
-
-def groupings(counts: np.ndarray) -> list[Grouping]:
-    """Those of the commonest categories come first. The last count is of missing values."""
-    present, missing = np.flatnonzero(counts).tolist(), len(counts) - 1
-    if len(present) <= FEW:
-        # One category stays on the right, since a set and its complement are the same test.
-        chains = (
-            [subset for subset in chain if subset]
-            for chain in [[frozenset(present[m] for m in s) for s in c] for c in _chains(len(present) - 1)]
-        )
-        return [
-            Grouping([list(b - a) for a, b in pairwise([frozenset(), *chain])]) for chain in chains if chain
-        ]
-    common = sorted(set(present) - {missing}, key=lambda category: (-counts[category], category))
-    if counts[missing]:
-        return [Grouping([[missing]]), *(Grouping([[category], [missing]]) for category in common)]
-    return [Grouping([[common[at]]], *common[at + 1 : at + 2]) for at in range(0, len(common), 2)]

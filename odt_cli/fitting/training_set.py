@@ -1,30 +1,33 @@
-"""Typed columns with labels and weights: what is fitted, whether it came from a file or from memory."""
+"""Typed columns with targets and weights: what is fitted, whether it came from a file or from memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from odt_cli.datasets.weights import ClassWeight, row_weights
+from odt_cli.fitting.folds import Folding
+from odt_cli.fitting.goal import Goal
+from odt_cli.fitting.groups import Groups
+from odt_cli.fitting.posing import pose
+from odt_cli.fitting.roles import Roles
 from odt_cli.losses.base import Loss
-from odt_cli.losses.classes import Errors
+from odt_cli.losses.rules import Rule
 from odt_cli.support.errors import InputError
-from odt_cli.support.wording import counted, listed
+from odt_cli.support.wording import counted
 from odt_cli.tables.columns import Column
-from odt_cli.tables.features import read_features
-from odt_cli.tables.sheet import Sheet
-from odt_cli.tables.target import read_target, read_weights
+
+if TYPE_CHECKING:
+    from odt_cli.tables.target import Target
 
 
-@dataclass(frozen=True)
-class Roles:
-    """What the user says about the columns: each by name, or by position from 1."""
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """How the columns that are not tested were read, so that held-out rows are read alike."""
 
-    target: str | None = None  # None is the last
+    target: "Target"  # without its rows
+    groups: Groups | None = None
     weight: str | None = None
-    ignore: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +37,14 @@ class TrainingSet:
     loss: Loss
     target: str
     names: tuple[str, ...]  # of all the sheet's columns
-    copies: np.ndarray | None = None  # row weights: how many rows each stands for
-    costs: np.ndarray | None = None  # the same, times the class weights
+    row_weights: np.ndarray | None = None  # how many rows each stands for
+    weights: np.ndarray | None = None  # the same, times the class weights
     notes: list[str] = field(default_factory=list)  # what was left out, and why
+    n_weightless: int = 0  # rows that were left out for their weight of zero
+    rule: Rule | None = None
+    folding: Folding | None = None
+    goal: Goal = field(default_factory=Goal)
+    origin: Origin | None = None
 
     @property
     def n_rows(self) -> int:
@@ -54,56 +62,86 @@ class TrainingSet:
             self,
             columns=[column.take(rows) for column in self.columns],
             targets=self.targets[rows],
-            copies=None if self.copies is None else self.copies[rows],
-            costs=None if self.costs is None else self.costs[rows],
+            row_weights=None if self.row_weights is None else self.row_weights[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            rule=None if self.rule is None else self.rule.take(rows),
+            folding=None if self.folding is None else self.folding.take(rows),
         )
 
-    def ready(self, class_weight: ClassWeight) -> Self:
-        """With its costs, and without the rows that have no label or no weight."""
-        if not self.n_rows:
-            raise InputError("the table has no rows")
-        table = self._keeping(self.targets < len(self.classes), "no label")
-        costs = row_weights(table.targets, table.classes, class_weight, table.copies)
-        if costs is None:
-            return table
-        with np.errstate(over="ignore"):
-            if not costs.sum() < 1e300:
-                raise InputError("the weights are too large to add up")
-        return replace(table, costs=costs)._keeping(costs > 0, "weight zero")
+    # Old names, until their callers have moved.
+    copies = property(lambda self: self.row_weights)
+    costs = property(lambda self: self.weights)
 
-    def _keeping(self, kept: np.ndarray, fault: str) -> Self:
-        if not kept.any():
-            raise InputError(f"every row has {fault} (the target is {self.target!r})")
-        if kept.all():
-            return self
-        note = f"Left out {counted(int((~kept).sum()), 'row')} with {fault}"
-        return replace(self.take(np.flatnonzero(kept)), notes=[*self.notes, note])
+    def ready(self, class_weight: Any) -> "TrainingSet":
+        from odt_cli.tables.columns import Feature
+        from odt_cli.tables.target import Target
+
+        known = self.targets < len(self.classes)
+        target = Target((Feature(self.target, "category"),), self.targets, known, self.classes)
+        goal = Goal(class_weight=class_weight, absent_classes_ok=True)
+        return training_set(self.columns, target, self.names, goal, self.row_weights, notes=self.notes)
 
 
-def table_from(sheet: Sheet, roles: Roles, class_weight: ClassWeight = None) -> TrainingSet:
-    if not sheet.n_rows:
-        raise InputError("the table has a header but no rows")
-    ignored, categorical, numeric = (
-        sheet.positions(getattr(roles, role), f"--{role}") for role in ("ignore", "categorical", "numeric")
-    )
-    weight = None if roles.weight is None else sheet.position(roles.weight, "--weight")
-    free = [at for at in range(len(sheet.names)) if at not in ignored and at != weight]
-    if len(sheet.names) < 2 or not free:
-        raise InputError(
-            f"a target and at least one other column are needed, but the columns are: {listed(sheet.names)}; "
-            "if the separator was misread, give --separator"
-        )
-    target = free[-1] if roles.target is None else sheet.position(roles.target, "--target")
-    if target not in free:
-        raise InputError(f"the target {sheet.names[target]!r} cannot also be ignored, or be the weight")
-    if both := sorted(categorical & numeric):
-        raise InputError(f"column {sheet.names[both[0]]!r} cannot be both --categorical and --numeric")
-    classes, labels = read_target(sheet, target, target in categorical)
-    copies = None if weight is None else read_weights(sheet, weight, labels < len(classes))
-    columns, notes = read_features(sheet, [at for at in free if at != target], categorical, numeric)
-    if ignored:
-        notes.append(f"Left out, as asked: {listed([sheet.names[at] for at in sorted(ignored)])}")
+def training_set(
+    columns: list[Column],
+    target: "Target",
+    names: Sequence[str],
+    goal: Goal,
+    row_weights: np.ndarray | None = None,
+    sensitive: Column | None = None,
+    folding: Folding | None = None,
+    notes: Sequence[str] = (),
+) -> TrainingSet:
+    """Rows that have no target or no weight are left out."""
+    name, notes = _name_of(target), [*notes, *target.notes]
+    if not len(target.known):
+        raise InputError("the table has no rows")
+    if not target.known.any():
+        raise InputError(f"every row has {_lack_of(target)} (the target is {name!r})")
+    if n_unknown := int(np.count_nonzero(~target.known)):
+        notes.append(f"Left out {counted(n_unknown, 'row')} with {_lack_of(target)}")
+    usable = target.known if row_weights is None else target.known & (row_weights > 0)
+    if not usable.any():
+        raise InputError("every row has weight zero")
+    targets = target.values
+    if not usable.all():
+        rows = np.flatnonzero(usable)
+        columns, targets = [column.take(rows) for column in columns], targets[rows]
+        row_weights = None if row_weights is None else row_weights[rows]
+        sensitive = None if sensitive is None else sensitive.take(rows)
+        folding = None if folding is None else folding.take(rows)
+    posed = pose(goal, targets, target.classes, row_weights, sensitive)
     table = TrainingSet(
-        columns, labels, Errors(classes), sheet.names[target], tuple(sheet.names), copies, notes=notes
+        columns,
+        targets,
+        posed.loss,
+        name,
+        tuple(names),
+        row_weights,
+        posed.weights,
+        notes,
+        rule=posed.rule,
+        folding=folding,
+        goal=goal,
+        origin=Origin(replace(target, values=targets[:0].copy(), known=usable[:0].copy()), posed.groups),
     )
-    return table.ready(class_weight)
+    if posed.weights is not None and not posed.weights.all():
+        table = table.take(np.flatnonzero(posed.weights))
+    return replace(table, n_weightless=len(usable) - n_unknown - table.n_rows)
+
+
+def _name_of(target: "Target") -> str:
+    return "action" if target.values.ndim == 2 else target.features[0].name
+
+
+def _lack_of(target: "Target") -> str:
+    if target.values.ndim == 2:
+        return "a missing or infinite reward"
+    return "no label" if target.classes else "a missing or infinite target"
+
+
+def table_from(sheet: Any, roles: Roles, class_weight: Any = None) -> TrainingSet:
+    """The old name of `reading.table_in`, until its callers have moved."""
+    from odt_cli.fitting.reading import table_in
+
+    return table_in(sheet, roles, Goal(class_weight=class_weight))

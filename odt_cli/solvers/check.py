@@ -25,7 +25,7 @@ class FalseClaim(AssertionError):
 class Recount:
     error: int | None  # misclassified rows, where there are classes
     objective: float
-    leaf_of_row: np.ndarray
+    rule_measure: float | None
 
 
 def recount(problem: Problem, options: Options, tree: Tree) -> Recount:
@@ -34,13 +34,16 @@ def recount(problem: Problem, options: Options, tree: Tree) -> Recount:
     predicted = tree.value[walked.leaf_of_row]
     if fault := _broken_limit(problem, options, walked):
         raise FalseClaim(f"{options.algo} returned a tree with {fault}")
-    if problem.rule is not None and not problem.rule.holds(problem.loss.choice(predicted)):
-        raise FalseClaim(f"{options.algo} returned a tree that does not keep the {problem.rule.words}")
-    loss = problem.loss.total(predicted, problem.targets, problem.weights)
-    error = None
+    error, measure = None, None
     if problem.has_classes:
         error = int(np.count_nonzero(problem.loss.choice(predicted) != problem.targets))
-    return Recount(error, loss + options.leaf_cost * len(walked.leaves), walked.leaf_of_row)
+    if problem.rule is not None:
+        choices = problem.loss.choice(predicted)
+        if not problem.rule.holds(choices):
+            raise FalseClaim(f"{options.algo} returned a tree that does not keep the {problem.rule.words}")
+        measure = problem.rule.measure(choices)
+    loss = problem.loss.total(predicted, problem.targets, problem.weights)
+    return Recount(error, loss + options.leaf_cost * len(walked.leaves), measure)
 
 
 def check_claim(problem: Problem, options: Options, objective: float, least: float, most: float) -> None:

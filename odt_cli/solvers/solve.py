@@ -21,6 +21,7 @@ from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
 from odt_cli.support.clock import Clock
 from odt_cli.support.errors import OptionError
+from odt_cli.support.interrupts import despite_one_interrupt
 from odt_cli.support.memory import require_memory
 from odt_cli.support.pauses import uncharged
 from odt_cli.tree.flat import Tree
@@ -30,6 +31,7 @@ Progress = Callable[[Watch], None] | None
 # Each module has `search(problem, options, watch) -> Ending`.
 _MODULES = {"auto": "auto", "cart": "greedy", "c45": "greedy", "dl85": "lds", "lds": "lds", "itoct": "itoct"}
 _COMPILER_BYTES = 500 << 20  # of address space, for numba and its threads
+_FINISHING_SECONDS = 6e-8  # for each row and level
 _TICK = 0.1  # seconds between progress reports
 
 
@@ -62,9 +64,14 @@ def solve(
     threading.Thread(target=work, name="odt-search", daemon=True).start()
     reason = _supervise(outcome, watch, progress)
     if outcome.done():
-        return _checked(problem, options, watch, outcome.result(), reason)
-    watch.best_at = {}  # earlier trees may need the memory of the search that was left behind
-    return _checked(problem, options, watch, Ending(), reason)
+        ending = outcome.result()
+    else:
+        ending, watch.best_at = (
+            Ending(),
+            {},
+        )  # earlier trees may need the memory of the search that was left behind
+    result, was_interrupted = despite_one_interrupt(lambda: _checked(problem, options, watch, ending, reason))
+    return replace(result, status="interrupted") if was_interrupted else result
 
 
 def check_algorithm(loss: Loss, rule: Rule | None, algo: str) -> None:
@@ -84,9 +91,9 @@ def _search_for(problem: Problem, options: Options) -> Callable[[Problem, Option
 
 
 def _finishing_time(problem: Problem, options: Options, limit: float) -> float:
-    """On a tall table, labelling and recounting the last tree take long enough to be kept back."""
-    seconds = 3e-8 * problem.n_rows * (options.depth + 2)
-    return min(seconds, limit / 4) if seconds > 0.05 else 0.0
+    """On a tall table, labelling, recounting and decoding the last tree take long enough to be kept back."""
+    seconds = _FINISHING_SECONDS * problem.n_rows * (options.depth + 2)
+    return min(seconds, limit / 2) if seconds > 0.05 else 0.0
 
 
 def _supervise(outcome: Future[Ending], watch: Watch, progress: Progress) -> Status | None:
@@ -136,6 +143,8 @@ def _checked(
             (moment, _checkpoint(problem, options, found)) for moment, found in watch.best_at.items()
         ],
         details=ending.details,
+        rule_measure=counted.rule_measure,
+        work=ending.work,
     )
 
 

@@ -1,5 +1,7 @@
 """The exceptions that users are meant to see."""
 
+_ON_THE_COMMAND_LINE = {"costs": "cost"}
+
 
 class InputError(ValueError):
     """Bad input or usage. The message is one line that names the cause; the command exits with 2."""
@@ -14,4 +16,4 @@ class OptionError(InputError):
         self.complaint = complaint
 
     def __str__(self) -> str:
-        return f"{self.option.replace('_', '-')} {self.complaint}"
+        return f"{_ON_THE_COMMAND_LINE.get(self.option, self.option.replace('_', '-'))} {self.complaint}"

@@ -114,9 +114,7 @@ class _Problem(Protocol):
 
 
 def outline_of(tree: Tree, problem: _Problem) -> Outline:
-    """A solver's tree. Features are called x0, x1 and so on, unless the problem came from a table."""
-    if own := getattr(problem, "outline", None):
-        return own(tree)
+    """A solver's tree. Features are called x0, x1 and so on."""
     loss, leaves = problem.loss, tree.apply(problem.values)
     statistics = statistics_for(loss).of_rows(loss, problem.targets, problem.weights, leaves, tree.right)
     values, is_leaf = loss.best_values(statistics.means).copy(), tree.feature == LEAF

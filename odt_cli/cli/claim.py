@@ -1,0 +1,89 @@
+"""What a record proves, in words. It never says more than the search covered."""
+
+from odt_cli.solvers.options import MAX_DEPTH
+from odt_cli.solvers.result import Record
+from odt_cli.support.escaping import one_line
+from odt_cli.support.wording import counted, listed
+
+_ENDINGS = {
+    "timeout": "the time limit ended the search",
+    "interrupted": "the search was interrupted",
+    "budget": "the search used up its budget",
+    "heuristic": "the search ended without a proof",
+}
+_LOSSES = {
+    "errors": "errors",
+    "cost": "cost",
+    "brier": "Brier loss",
+    "log": "log loss",
+    "squared": "squared error",
+    "policy": "forgone reward",
+    "f1": "1 - F1",
+}
+
+
+def claim(record: Record) -> str:
+    """The status line of a fit, and a line for each limit on what it covers."""
+    status = f"Status: {record['status']} ({record['seconds']:.2f} s): {_proved(record)}"
+    return "\n".join([one_line(status), *(f"  {line}" for line in reservations(record))])
+
+
+def reservations(record: Record) -> list[str]:
+    """Which tests the search did not have."""
+    lines = []
+    if tried := record.get("thresholds"):
+        lines.append(f"{record['algo']} tries {tried}; auto tries every threshold")
+    # A bound that only counts one leaf holds whatever the tests.
+    if record.get("uncovered") and record["lower_bound"] > record.get("leaf_cost", 0):
+        columns = listed(record["uncovered"], most=len(record["uncovered"]))
+        lines.append(f"This covers only some groupings of the categories of {columns}; others may do better")
+    return list(map(one_line, lines))
+
+
+def rule_outcome(record: Record) -> list[str]:
+    """The rule's measure on the training rows, and what the rule cost."""
+    rule = record.get("rule")
+    if rule is None or rule["measure"] is None:
+        return []
+    line = f"The rule is {rule['words']}, and this tree has {rule['measure'] * 100:.6g}%"
+    if "free_objective" in record:
+        free = "the best tree" if record.get("free_status") == "optimal" else "the best tree found"
+        line += f"; it costs {record['objective']:.8g}, and {free} without the rule {record['free_objective']:.8g}"
+    return [one_line(line)]
+
+
+def _proved(record: Record) -> str:
+    trees, objective, bound = _trees(record), record["objective"], record["lower_bound"]
+    counts_errors = (
+        record["loss"] == "errors" and not record.get("leaf_cost") and objective == record["error"]
+    )
+    if record["status"] == "optimal":
+        if counts_errors:
+            return f"{trees} makes fewer errors"
+        return f"{trees} costs less than {objective:.8g}{_unit(record)}"
+    ending = _ENDINGS[record["status"]]
+    if not counts_errors:
+        ending += f"; this tree costs {objective:.8g}{_unit(record)}"
+        return f"{ending}, and {trees} costs less than {bound:.8g}" if bound else ending
+    return f"{ending}; {trees} makes fewer than {bound:.8g} errors" if bound else ending
+
+
+def _trees(record: Record) -> str:
+    depth, most_leaves = record["depth"], record.get("max_leaves")
+    limits = [f"any depth up to {depth}" if depth == MAX_DEPTH else f"depth {depth} or less"]
+    if most_leaves:
+        limits.append(f"at most {counted(most_leaves, 'leaf', 'leaves')}")
+    if record.get("min_support", 1) > 1:
+        limits.append(f"at least {record['min_support']} rows a leaf")
+    if "min_leaf_share" in record:
+        limits.append(f"at least {record['min_leaf_share'] * 100:.10g}% of the weight a leaf")
+    if "rule" in record:
+        return f"no tree of {', '.join(limits)} that keeps the {record['rule']['words']}"
+    return f"no tree of {', '.join(limits)}"
+
+
+def _unit(record: Record) -> str:
+    loss = _LOSSES[record["loss"]]
+    if record.get("leaf_cost"):
+        return f" ({loss}, plus {record['leaf_cost']:.8g} a leaf)"
+    return "" if record["loss"] in ("errors", "cost") else f" ({loss})"

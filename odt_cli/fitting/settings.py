@@ -1,0 +1,34 @@
+"""How a table is to be fitted, and the three meanings of a tree's size."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from odt_cli.fitting.request import Request
+from odt_cli.solvers.options import MAX_DEPTH, Options
+
+TUNED_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Settings:
+    options: Options
+    request: Request | None = None  # None: the size is given
+
+
+def settings_from(
+    tune: bool = False, may_smooth: bool = False, leaves: int | None = None, **given: Any
+) -> Settings:
+    """`given` holds fields of `Options`; None stands for one that the user left out.
+
+    A depth asks for the optimum of that depth. A cost or a limit on leaves, alone, asks `auto` for the optimum
+    at any depth. With none of them, odt chooses.
+    """
+    given = {name: value for name, value in given.items() if value is not None}
+    if tune:
+        request = Request(True, given.get("depth"), may_smooth, leaves)
+        given.setdefault("depth", TUNED_DEPTH)
+        return Settings(Options(**given), request)
+    limits_leaves = "leaf_cost" in given or "max_leaves" in given
+    if "depth" not in given and limits_leaves and given.get("algo", Options.algo) == "auto":
+        given["depth"] = MAX_DEPTH
+    return Settings(Options(**given))
