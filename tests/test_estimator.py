@@ -23,21 +23,20 @@ X, Y = FRAME.drop(columns="outcome"), FRAME["outcome"]
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_own_checks():
-    results = estimator_checks.check_estimator(OptimalTreeClassifier(), on_fail=None)
+@pytest.mark.parametrize("kind", [OptimalTreeClassifier])
+def test_scikit_learns_own_checks(kind):
+    results = estimator_checks.check_estimator(kind(), on_fail=None)
     assert len(results) > 50
     assert [
         (one["check_name"], one["exception"]) for one in results if one["status"] in ("failed", "xfail")
     ] == []
-    estimator_checks.check_dataframe_column_names_consistency(
-        "OptimalTreeClassifier", OptimalTreeClassifier()
-    )
+    estimator_checks.check_dataframe_column_names_consistency(kind.__name__, kind())
 
 
 def test_the_command_and_the_estimator_give_one_model(odt, tmp_path):
-    clf = OptimalTreeClassifier().fit(X, Y)
+    clf = OptimalTreeClassifier(3).fit(X, Y)
     path = written(tmp_path, FRAME)
-    assert record(odt("fit", path, "--json"))["tree"] == nested(clf.tree_)
+    assert record(odt("fit", path, "--depth", 3, "--json"))["tree"] == nested(clf.tree_)
     clf.save(tmp_path / "model.json")
     assert predictions(odt("predict", tmp_path / "model.json", path)) == clf.predict(X).tolist() == Y.tolist()
 
@@ -53,8 +52,8 @@ def test_the_command_and_the_estimator_give_one_model(odt, tmp_path):
     ],
 )
 def test_other_containers_give_the_same_tree(convert):
-    clf = OptimalTreeClassifier().fit(convert(X), Y)
-    assert clf.apply(convert(X)).tolist() == OptimalTreeClassifier().fit(X, Y).apply(X).tolist()
+    clf = OptimalTreeClassifier(3).fit(convert(X), Y)
+    assert clf.apply(convert(X)).tolist() == OptimalTreeClassifier(3).fit(X, Y).apply(X).tolist()
 
 
 def test_sparse_input_is_its_dense_form():
@@ -90,7 +89,7 @@ def test_a_sparse_matrix_that_would_not_fit_is_refused(monkeypatch):
     ],
 )
 def test_any_labels_come_back_as_they_were(labels, tmp_path):
-    clf = OptimalTreeClassifier().fit([[0], [1]], labels)
+    clf = OptimalTreeClassifier(1).fit([[0], [1]], labels)
     assert clf.predict([[0], [1]]).tolist() == np.asarray(labels).tolist()
     assert clf.predict([[0]]).dtype == np.asarray(labels).dtype
     clf.save(tmp_path / "model.json")
@@ -111,7 +110,7 @@ def test_ensembles():
 
 
 def test_attributes():
-    clf = OptimalTreeClassifier().fit(X, Y)
+    clf = OptimalTreeClassifier(3).fit(X, Y)
     assert (clf.train_error_, clf.lower_bound_, clf.status_) == (0, 0, "optimal")
     assert (clf.get_n_leaves(), clf.get_depth(), clf.n_classes_, clf.n_features_in_) == (4, 2, 2, 5)
     assert list(X.columns[clf.feature_importances_ > 0]) == ["amount", "placed", "city"]
@@ -138,21 +137,18 @@ def test_numbers_as_categories():
     assert clf.predict(codes.astype(float)).tolist() == labels
 
 
-def test_light_leaves_are_removed_and_the_proof_with_them():
+def test_no_leaf_is_too_light():
     rows, labels, weights = [[0], [1], [2], [3]], list("abbc"), [1, 20, 20, 30]
-    clf = OptimalTreeClassifier(min_weight_fraction_leaf=0.1).fit(rows, labels, weights)
+    clf = OptimalTreeClassifier(3, min_weight_fraction_leaf=0.1).fit(rows, labels, weights)
     assert clf.predict(rows).tolist() == list("bbbc")
-    assert (clf.train_error_, clf.lower_bound_, clf.status_) == (1, 0, "heuristic")
-    assert (
-        OptimalTreeClassifier(min_weight_fraction_leaf=0.01).fit(rows, labels, weights).status_ == "optimal"
-    )
+    assert (clf.train_error_, clf.lower_bound_, clf.status_) == (1, 1, "optimal")
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
     [
         ("max_depth", 21),
-        ("max_depth", None),
+        ("max_depth", 1.5),
         ("time_limit", -1),
         ("min_samples_leaf", 0),
         ("leaf_cost", "high"),
@@ -160,6 +156,12 @@ def test_light_leaves_are_removed_and_the_proof_with_them():
         ("max_leaf_nodes", 0),
         ("min_weight_fraction_leaf", 0.6),
         ("categorical_features", ["colour"]),
+        ("loss", "squared"),
+        ("cost_matrix", [[0, 1]]),
+        ("cost_matrix", [[0, -1], [1, 0]]),
+        ("pos_label", "early"),
+        ("min_recall", 0.9),
+        ("schedule", "luby"),
     ],
 )
 def test_a_bad_parameter_is_named(name, value):

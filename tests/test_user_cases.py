@@ -9,6 +9,7 @@ import re
 import threading
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
@@ -78,7 +79,7 @@ def fit(request, odt, tmp_path):
     def by_estimator(frame, weight=None, class_weight=None, **options):
         named = {_PARAMETERS[name]: value for name, value in options.items()}
         clf = OptimalTreeClassifier(class_weight=class_weight, **named)
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, suppress(KeyboardInterrupt):
             warnings.simplefilter("always")
             clf.fit(frame.drop(columns="y"), frame["y"], sample_weight=weight)
 

@@ -62,10 +62,10 @@ class Model:
         return Schema(self.columns, outputs, tuple(self.features))
 
     @cached_property
-    def positions(self) -> dict[str, int]:
-        """Where the tested columns stood among the training columns."""
-        tested = {feature.name for feature in self.features}
-        return {name: position for position, name in enumerate(self.columns) if name in tested}
+    def given_columns(self) -> tuple[str, ...]:
+        """The training columns but the target or the rewards: those of an estimator's X."""
+        outputs = set(self.schema.outputs) - set(self.inputs)
+        return tuple(name for name in self.columns if name not in outputs)
 
     @property
     def node_count(self) -> int:

@@ -25,7 +25,8 @@ class Description:
     prediction: str
     rows: int
     facts: tuple[str, ...]  # about the training rows, such as `late: 80%`
-    remark: str  # what else led to the prediction, if the facts alone do not explain it
+    overview: tuple[str, ...]  # in their place at an inner node, which shows no prediction
+    remarks: tuple[str, ...]  # what else led to the prediction, if the facts alone do not explain it
     hue: int  # nodes that predict alike share one
     sureness: float  # from 0 to 1
     mix: tuple[float, ...] = ()  # the share of the rows that belongs to each hue, where rows have one
@@ -129,3 +130,8 @@ def figure(number: float, precision: float = 0.0) -> str:
     if magnitude < _MOST_DIGITS:
         digits = max(digits, magnitude + 1)  # 123456 is no longer than 1.235e+05
     return f"{number:.{min(digits, _MOST_DIGITS)}g}"
+
+
+def rough_figure(number: float) -> str:
+    """Three digits."""
+    return figure(float(f"{number:.3g}"))

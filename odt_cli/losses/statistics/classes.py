@@ -71,12 +71,14 @@ class ClassStatistics(Statistics):
                 remarks.append(f"{how}, {short_names[label]}: {_percent(probability)}")
             if not is_likeliest:
                 remarks.append(_why_not_the_likeliest(loss, is_best=label == best_labels[node]))
+            facts = _largest_shares(shares, short_names, label)
             descriptions.append(
                 Description(
                     prediction=names[label],
                     rows=int(self.rows[node]),
-                    facts=_largest_shares(shares, short_names, label),
-                    remark="; ".join(remarks),
+                    facts=facts,
+                    overview=facts,
+                    remarks=tuple(remarks),
                     hue=label,
                     sureness=max(0.0, (probability - by_chance) / (1 - by_chance)),
                     mix=tuple(shares.tolist()),

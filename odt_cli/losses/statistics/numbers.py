@@ -14,6 +14,7 @@ from odt_cli.losses.statistics.base import (
     by_node,
     families,
     figure,
+    rough_figure,
 )
 
 _BELOW_THE_MEAN, _ABOVE_THE_MEAN = 0, 1  # hues
@@ -75,12 +76,14 @@ class NumberStatistics(Statistics):
             spread = float(self.spreads[node])
             precision = spread or overall_spread or math.ulp(value)
             prediction, mean = figure(value, precision), figure(float(self.means[node, 0]), precision)
+            deviation = f"sd {rough_figure(spread)}"
             descriptions.append(
                 Description(
                     prediction=prediction,
                     rows=int(self.rows[node]),
-                    facts=(f"mean {mean}", f"sd {figure(float(f'{spread:.3g}'))}"),
-                    remark="" if prediction == mean else "smoothed",
+                    facts=(deviation,),
+                    overview=(f"mean {mean}", deviation),
+                    remarks=() if prediction == mean else (f"smoothed from {mean}",),
                     hue=_ABOVE_THE_MEAN if value > overall_mean else _BELOW_THE_MEAN,
                     sureness=max(0.0, 1 - spread / overall_spread) if overall_spread else 1.0,
                 )

@@ -13,6 +13,7 @@ from odt_cli.losses.statistics.base import (
     by_node,
     figure,
     is_second_best,
+    rough_figure,
 )
 
 
@@ -68,17 +69,19 @@ class RewardStatistics(Statistics):
             gain, rival = float(gains[node]), int(rivals[node])
             facts = [f"reward {figure(float(rewards[node]), abs(gain))}"]
             if rival != action:
-                facts.append(f"gain {figure(float(f'{gain:.3g}'))} over {loss.choices[rival]}")
+                facts.append(f"gain {rough_figure(gain)} over {loss.choices[rival]}")
+            remarks = []
             if is_second_best(estimates[node], action):
-                remark = "chosen to obey the rule"
-            else:
-                remark = "smoothed" if is_second_best(self.means[node], action) else ""
+                remarks.append("chosen to obey the rule")
+            elif is_second_best(self.means[node], action):
+                remarks.append("chosen after smoothing")
             descriptions.append(
                 Description(
                     prediction=str(loss.choices[action]),
                     rows=int(self.rows[node]),
                     facts=tuple(facts),
-                    remark=remark,
+                    overview=(f"best: {loss.choices[action]}", facts[0]),
+                    remarks=tuple(remarks),
                     hue=action,
                     sureness=gain / widest_gain if gain > 0 else 0.0,
                 )

@@ -68,10 +68,9 @@ class Outline:
 
     def details(self) -> list[str]:
         """The lines under `text` in the node's box."""
-        lines = [self.rows, *self.description.facts]
-        if self.description.remark and not self.branches:
-            lines += self.description.remark.split("; ")
-        return lines
+        if self.branches:
+            return [self.rows, *self.description.overview]
+        return [self.rows, *self.description.facts, *self.description.remarks]
 
     def largest_shares(self) -> list[tuple[int | None, float]]:
         """The mix as (hue, share), with the smallest shares together under the hue None."""

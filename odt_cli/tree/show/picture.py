@@ -2,7 +2,6 @@
 
 import io
 import math
-import textwrap
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +15,9 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 from matplotlib.textpath import text_to_path
 
 from odt_cli.support.errors import InputError
-from odt_cli.support.escaping import one_line
 from odt_cli.tree.show.colours import bar_colour, leaf_colour
 from odt_cli.tree.show.outline import Outline
+from odt_cli.tree.show.wrapping import wrapped
 
 MAX_LEAVES = 1024
 _NOTEBOOK_LEAVES = 64  # more could not be read at the width of a page
@@ -30,6 +29,7 @@ _PAD = 5.0
 _GAP = 10.0
 _BAR = 6.0  # the height of the bar that shows an inner node's mix
 _WRAP = 24  # characters
+_MOST_LINES = 8  # of one text
 _PIXELS = 40_000_000
 
 
@@ -194,7 +194,11 @@ def _pack(box: _Box) -> list[tuple[float, float]]:
 
 
 def _wrapped(*texts: str) -> list[str]:
-    return [line for text in texts for line in textwrap.wrap(one_line(text), _WRAP, max_lines=8)]
+    lines = []
+    for text in texts:
+        whole = wrapped(text, _WRAP)
+        lines += whole if len(whole) <= _MOST_LINES else [*whole[: _MOST_LINES - 1], "..."]
+    return lines
 
 
 def _width(lines: list[str], weight: str) -> float:

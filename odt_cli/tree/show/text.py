@@ -1,11 +1,11 @@
 """An outline as indented text, as rules, or in Graphviz's DOT language. None ends in a line break."""
 
-import textwrap
 from collections.abc import Sequence
 
 from odt_cli.support.escaping import dot_string, one_line
 from odt_cli.tree.show.colours import leaf_colour
 from odt_cli.tree.show.outline import Branch, Outline
+from odt_cli.tree.show.wrapping import wrapped
 
 _FOOTNOTE_WIDTH = 100  # characters
 _DOT_LABEL_WIDTH = 32
@@ -27,7 +27,7 @@ def as_text(outline: Outline) -> str:
         elif path:
             lines.append(one_line(condition))
     for number, footnote in enumerate(footnotes, start=1):
-        lines += _wrapped(f"[{number}] {footnote}", _FOOTNOTE_WIDTH, indent="    ")
+        lines.append("\n    ".join(wrapped(f"[{number}] {footnote}", _FOOTNOTE_WIDTH)))
     return "\n".join(lines)
 
 
@@ -61,17 +61,11 @@ def as_dot(outline: Outline) -> str:
         fill = "" if node.branches else f', fillcolor="{leaf_colour(node.description)}"'
         lines.append(f"  {position} [label={dot_string(node.text, *node.details())}{fill}];")
         for branch in node.branches:
-            label = dot_string(*_wrapped(branch.brief, _DOT_LABEL_WIDTH))
+            label = dot_string(*wrapped(branch.brief, _DOT_LABEL_WIDTH))
             lines.append(f"  {position} -> {number[id(branch.child)]} [label={label}];")
     return "\n".join([*lines, "}"])
 
 
 def _verdict(leaf: Outline) -> str:
-    parts = [leaf.rows, ", ".join(leaf.description.facts), leaf.description.remark]
+    parts = [leaf.rows, ", ".join(leaf.description.facts), *leaf.description.remarks]
     return f"{leaf.text}  ({'; '.join(filter(None, parts))})"
-
-
-def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        one_line(text), width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
