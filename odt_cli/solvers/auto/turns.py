@@ -36,7 +36,7 @@ def take_turns(prover: Prover, options: Options, watch: Watch) -> bool:
 
 def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
     improver = Improver(prover, options)
-    work_left = math.inf if options.work_limit is None else options.work_limit
+    spent, limit = 0, math.inf if options.work_limit is None else options.work_limit
     # The work that the whole run can expect: from the limit as it was given, not from what is left on the clock.
     horizon = options.timeout * _WORK_A_SECOND if options.work_limit is None else options.work_limit
     turn, share = _FIRST_TURN, 1.0
@@ -46,9 +46,9 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
     given_to_proof, knows_floor = 0.0, False
     while not watch.stopped:
         work_before = prover.work
-        if share and prover.prove(int(min(turn * share, work_left))):
-            return Ending(proved=True)
-        work_left -= prover.work - work_before
+        if share and prover.prove(int(min(turn * share, limit - spent))):
+            return Ending(proved=True, work=spent + prover.work - work_before)
+        spent += prover.work - work_before
         prover.best.settle()
         if watch.stopped:
             break
@@ -59,11 +59,11 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         given_to_proof += turn * share
         share = _proof_share(given_to_proof, prover.progress, horizon)
         turn = int(turn * _GROWTH)
-        if prover.space.tricks.annealing and work_left > 0:
-            work_left -= improver.run(int(min(turn * (1 - share), work_left))) or 0
-        if work_left <= 0 and not watch.stopped:
-            return Ending(budget_spent=True)
-    return Ending()
+        if prover.space.tricks.annealing and spent < limit:
+            spent += improver.run(int(min(turn * (1 - share), limit - spent))) or 0
+        if spent >= limit and not watch.stopped:
+            return Ending(budget_spent=True, work=spent)
+    return Ending(work=spent)
 
 
 def _proof_share(spent: float, progress: float, horizon: float) -> float:
