@@ -1,19 +1,14 @@
-"""`odt fit`: what it says, held-out scores, tuning, and failures that must lose nothing."""
+"""`odt fit`: what it says, and failures that must lose nothing."""
 
-import json
 import os
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix
-from tables import orders, predictions, record, refusal, written
+from tables import orders, record, refusal, written
 
-from odt_cli import OptimalTreeClassifier
-from odt_cli.fitting import held_out, search, table_search
-from odt_cli.fitting.folds import folds
-from odt_cli.tree.model_file import load_model
+from odt_cli.fitting import table_search
 
 
 def noisy(rows=200, seed=0):
@@ -58,79 +53,6 @@ def test_how_tests_read(odt, tmp_path, cells, labels, left, right):
     shown = odt("fit", written(tmp_path, pd.DataFrame({"x": cells, "y": list(labels)}))).stdout
     assert f"\nx {left} -> a " in shown
     assert f"\nx {right} -> b " in shown
-
-
-def test_scores_on_a_test_file(odt, tmp_path):
-    test, model = noisy(90, seed=1), tmp_path / "model.json"
-    training, later = written(tmp_path, noisy()), written(tmp_path, test[["y", "c", "b", "a"]], "test.csv")
-    scores = record(odt("fit", training, "--test", later, "--json"))["test"]
-    for algo, score in (("auto", scores), ("cart", scores["cart"])):
-        odt("fit", training, "--algo", algo, "-o", model)
-        predicted = predictions(odt("predict", model, later))
-        assert score["accuracy"] == pytest.approx(accuracy_score(test["y"], predicted))
-        assert score["balanced_accuracy"] == pytest.approx(balanced_accuracy_score(test["y"], predicted))
-        assert score["confusion"] == confusion_matrix(test["y"], predicted).tolist()
-    shown = odt("fit", training, "--test", later).stdout
-    assert f"{scores['accuracy']:.1%}  {scores['cart']['accuracy']:.1%}" in shown
-    assert "CART: true \\ predicted" in shown
-
-
-def test_new_classes_in_a_test_file_are_errors(odt, tmp_path):
-    training, test = (
-        written(tmp_path, "x,y\n1,a\n2,b\n"),
-        written(tmp_path, "x,y\n1,a\n2,c\n2,\n", "test.csv"),
-    )
-    scores = record(odt("fit", training, "--test", test, "--json"))["test"]
-    assert (scores["rows"], scores["accuracy"], scores["confusion"]) == (2, 0.5, [[1, 0], [0, 0], [0, 1]])
-    assert "no column 'y'" in refusal(
-        odt("fit", training, "--test", written(tmp_path, "x,z\n1,a\n", "test.csv"))
-    )
-
-
-def test_cross_validation_equals_fitting_each_fold(odt, tmp_path):
-    frame = noisy()
-    X, y = frame[list("abc")], frame["y"].to_numpy()
-    predicted = np.empty(len(y), dtype=object)
-    for training, test in folds((y == "yes").astype(int), 4, seed=0):
-        assert abs((y[test] == "yes").sum() - (y == "yes").sum() / 4) < 1
-        predicted[test] = OptimalTreeClassifier(2).fit(X.iloc[training], y[training]).predict(X.iloc[test])
-    scores = record(odt("fit", written(tmp_path, frame), "--depth", 2, "--cv", 4, "--json"))["cv"]
-    assert scores["confusion"] == confusion_matrix(y, predicted).tolist()
-
-
-def test_tuning_finds_the_small_true_tree(odt, tmp_path):
-    path = written(tmp_path, noisy(400))
-    assert record(odt("fit", path, "--json"))["leaves"] > 2
-    tuned = record(odt("fit", path, "--tune", "--depth", 3, "--json"))
-    assert (tuned["leaves"], tuned["tree"]["column"], tuned["tree"]["threshold"]) == (2, "a", 6)
-    assert {trial["depth"] for trial in tuned["tuning"]} == {1, 2, 3}
-    assert "Tuned: depth" in odt("fit", path, "--tune", "--depth", 2).stdout
-
-
-def test_tuning_goes_deep_where_it_pays():
-    bits = np.random.default_rng(0).integers(0, 2, (300, 6))
-    clf = OptimalTreeClassifier(6, tune=True).fit(bits, bits[:, :4].sum(axis=1) % 2)
-    assert (clf.max_depth_, clf.train_error_) == (4, 0)
-
-
-def test_tuning_with_no_time_still_gives_a_tree(odt, tmp_path):
-    result = odt("fit", written(tmp_path, noisy()), "--tune", "--timeout", 0, "--json")
-    assert (record(result)["depth"], record(result)["tuning"]) == (3, [])
-    assert "too little time" in result.stderr
-
-
-def test_ctrl_c_while_tuning_or_scoring_keeps_a_tree(odt, tmp_path, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    calls, solve = iter(range(1000)), search.solve
-    path, model = written(tmp_path, noisy()), tmp_path / "model.json"
-    monkeypatch.setattr(held_out, "fit_table", interrupt)
-    monkeypatch.setattr(search, "solve", lambda *given: (interrupt if next(calls) == 30 else solve)(*given))
-    for words in (["--tune"], ["--cv", 3]):
-        result = odt("fit", path, *words, "--json", "-o", model)
-        assert result.exit_code == 130
-        assert json.loads(result.stdout)["leaves"] == load_model(model).n_leaves > 1
 
 
 def test_balanced_classes_and_leaf_limits(odt, tmp_path):

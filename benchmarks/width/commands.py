@@ -8,7 +8,6 @@ from pathlib import Path
 from benchmarks.harness import odt, process
 from benchmarks.width.families import SCALES, bits, numbers
 from benchmarks.width.verdicts import Timing, Timings, judge
-from odt_cli.cli.fit import TUNED_DEPTH
 from odt_cli.datasets import registry
 from odt_cli.solvers.options import CHOICES
 
@@ -20,7 +19,7 @@ tree = DecisionTreeClassifier(max_depth=5).fit(X, y)
 print(export_text(tree)); pickle.dump(tree, open("model.pickle", "wb"))
 """
 _SELECT = f"{_FIT}from sklearn.model_selection import GridSearchCV, cross_val_predict\n"
-_GRID = {"max_depth": list(range(1, TUNED_DEPTH + 1)), "ccp_alpha": [0.03, 0.01, 0.003, 0.001, 0.0]}
+_GRID = {"max_depth": list(range(1, 7)), "ccp_alpha": [0.03, 0.01, 0.003, 0.001, 0.0]}
 _LOAD = 'import pickle, sklearn.tree; tree = pickle.load(open("model.pickle", "rb"))\n'
 _PREDICT = (
     f'{_LOAD}import pandas as pd; X = pd.read_csv("table.csv", usecols=tree.feature_names_in_)\n'

@@ -11,7 +11,7 @@ _ENDINGS = {
     "budget": "the search used up its budget",
     "heuristic": "the search ended without a proof",
 }
-_LOSSES = {
+LOSS_NAMES = {
     "errors": "errors",
     "cost": "cost",
     "brier": "Brier loss",
@@ -83,7 +83,7 @@ def _trees(record: Record) -> str:
 
 
 def _unit(record: Record) -> str:
-    loss = _LOSSES[record["loss"]]
+    loss = LOSS_NAMES[record["loss"]]
     if record.get("leaf_cost"):
         return f" ({loss}, plus {record['leaf_cost']:.8g} a leaf)"
     return "" if record["loss"] in ("errors", "cost") else f" ({loss})"

@@ -14,13 +14,15 @@ from odt_cli.cli.help_sections import SectionedCommand, section
 from odt_cli.cli.reading_options import order_option, reading_from, reading_options
 from odt_cli.cli.solver_options import option_values, paper_options, resource_options, solver_options
 from odt_cli.fitting.settings import Settings, settings_from
-from odt_cli.support.errors import InputError
+from odt_cli.support.errors import InputError, OptionError
 
 if TYPE_CHECKING:
-    from odt_cli.fitting.held_out import HeldOut
+    from odt_cli.fitting.held_out import TestFile
     from odt_cli.fitting.training_set import TrainingSet
     from odt_cli.solvers.result import Record
     from odt_cli.tree.model import Model
+
+_PICTURES = (".png", ".svg", ".pdf")
 
 _notice = logging.getLogger("odt_cli").warning
 
@@ -37,6 +39,14 @@ _notice = logging.getLogger("odt_cli").warning
     "The size of the tree; with none of the first three, odt chooses it",
     solver_options("depth", "leaf_cost", "max_leaves", "min_support", depth="", leaf_cost=""),
     click.option("--tune", is_flag=True, help="Take more of the time limit to choose the size."),
+    click.option("--sizes", is_flag=True, help="Print the held-out score of each size that odt tried."),
+    click.option("--sizes-plot", metavar="FILE", help="Draw the same, as PNG, SVG or PDF."),
+    click.option(
+        "--leaves",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Fit as by default, but take this size in place of the one that odt would choose.",
+    ),
 )
 @section(
     "Scores on rows that the tree has not seen",
@@ -47,6 +57,10 @@ _notice = logging.getLogger("odt_cli").warning
         metavar="K",
         help="Score by K folds, each with the time limit, beside CART.",
     ),
+    click.option(
+        "--group", metavar="COLUMN", help="Keep rows with the same value in one fold; it is not tested."
+    ),
+    click.option("--time", metavar="COLUMN", help="Train each fold only on rows that come before it."),
 )
 @goal_options.loss_options
 @goal_options.rule_options
@@ -66,18 +80,19 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
       odt fit titanic.csv --target survived
       odt fit titanic.csv --target survived --tune -o model.json
     """
-    settings = settings_from(tune, given["loss"] is None, given.get("leaves"), **option_values(given))
+    settings = settings_from(tune, given["loss"] is None, given["leaves"], **option_values(given))
+    _check_sizes(file, given, settings)
     check_destination(output, file, given["test"])
     if file == given["test"] == "-":
         raise InputError("standard input cannot be both the table and --test")
-    table, held_out = _read(file, given)
+    table, test_file = _read(file, given)
 
     from odt_cli.cli import fit_report
     from odt_cli.cli.progress import live_progress
     from odt_cli.fitting.fit import fit_model
     from odt_cli.tree.model_file import save_model
 
-    with live_progress("tuning" if tune else "searching") as progress:
+    with live_progress("searching" if settings.request is None else "choosing the size") as progress:
         fitted = fit_model(table, settings, progress)
     for note in fitted.notes:
         _notice(note)
@@ -92,10 +107,15 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
             elif output:
                 save_model(fitted.model, output)
         finally:
+            _judge(record, fitted.model, table)
             if not as_json:
                 print(fit_report.tree_and_training(fitted.model, record), flush=True)
+        if not as_json and (given["sizes"] or tune) and record["status"] != "interrupted":
+            print(fit_report.sizes(record), flush=True)
+        if given["sizes_plot"]:
+            _draw_sizes(record, given["sizes_plot"])
         if record["status"] != "interrupted":
-            _score(record, fitted.model, table, held_out, given["cv"], settings)
+            _score(record, fitted.model, table, test_file, given["cv"], settings)
     finally:
         if as_json:
             print(json.dumps(record))
@@ -105,47 +125,71 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
         raise SystemExit(INTERRUPTED)
 
 
-def _read(file: str, given: dict[str, Any]) -> tuple["TrainingSet", "HeldOut | None"]:
+def _check_sizes(file: str, given: dict[str, Any], settings: Settings) -> None:
+    for option in ("sizes", "sizes_plot"):
+        if given[option] and settings.request is None:
+            raise OptionError(option, "needs odt to choose the size: give no size, or add --tune")
+    if picture := given["sizes_plot"]:
+        if Path(picture).suffix.lower() not in _PICTURES:
+            raise OptionError("sizes_plot", f"must end in {', '.join(_PICTURES)}, not {picture!r}")
+        check_destination(picture, file, given["test"])
+
+
+def _read(file: str, given: dict[str, Any]) -> tuple["TrainingSet", "TestFile | None"]:
     """Both files are read before any time is spent on a search."""
-    from odt_cli.fitting.held_out import held_out_from
+    from odt_cli.fitting.held_out import check_folds, read_test_file
     from odt_cli.fitting.reading import read_table
-    from odt_cli.tables.files import read_sheet, source_name
 
     table = read_table(
         file, goal_options.roles_from(given), goal_options.goal_from(given), reading_from(given)
     )
-    if (given["cv"] or 0) > table.n_rows:
-        raise InputError(f"--cv {given['cv']} needs at least as many rows, and there are {table.n_rows}")
+    if given["cv"]:
+        check_folds(table, given["cv"])
     if given["test"] is None:
         return table, None
-    weight = table.origin.weight if table.origin else None
     same_kind = Path(file).suffix.lower() == Path(given["test"]).suffix.lower()
-    test_sheet = read_sheet(
-        given["test"], reading_from(given | ({} if same_kind else {"sheet": None}), table.names)
-    )
-    try:
-        held_out = held_out_from(test_sheet, table, weight)
-    except InputError as error:
-        raise InputError(f"{source_name(given['test'])}: {error}") from error
-    for note in held_out.sheet.notes:
-        _notice(f"{source_name(given['test'])}: {note}")
-    return table, held_out
+    reading = reading_from(given | ({} if same_kind else {"sheet": None}))
+    test_file = read_test_file(given["test"], table, reading)
+    for note in test_file.notes:
+        _notice(note)
+    return table, test_file
+
+
+def _judge(record: "Record", model: "Model", table: "TrainingSet") -> None:
+    """Add what helps to judge the tree, and needs no further fit."""
+    from odt_cli.fitting.giveaway import giveaway
+    from odt_cli.fitting.scores import positive_class, training_scores
+
+    positive = positive_class(table)
+    record["positive"] = None if positive is None else table.classes[positive]
+    record["has_class_weights"] = table.goal.class_weight is not None
+    record["training"], record["trivial"] = training_scores(model, table)
+    record["giveaway"] = giveaway(model, table)
+
+
+def _draw_sizes(record: "Record", path: str) -> None:
+    from odt_cli.cli.sizes_picture import sizes_picture
+    from odt_cli.support.atomic import write_atomically
+
+    if record.get("tuning"):
+        write_atomically(path, sizes_picture(record, Path(path).suffix.lower().removeprefix(".")))
+    else:
+        _notice(f"No sizes were compared on held-out rows, so {path} is not drawn")
 
 
 def _score(
     record: "Record",
     model: "Model",
     table: "TrainingSet",
-    held_out: "HeldOut | None",
+    test_file: "TestFile | None",
     cv: int | None,
     settings: Settings,
 ) -> None:
     from odt_cli.cli.progress import live_progress
-    from odt_cli.fitting.held_out import cross_validated, on_held_out
+    from odt_cli.fitting.held_out import cross_validated, on_test_file
 
-    options, tune = settings.options, settings.request is not None
-    if held_out:
-        record["test"] = on_held_out(held_out, model, table, options, tune)
+    if test_file:
+        record["test"] = on_test_file(test_file, model, table, settings)
     if cv:
         with live_progress("cross-validating") as progress:
-            record["cv"] = cross_validated(table, cv, options, tune, progress)
+            record["cv"] = cross_validated(table, cv, model, settings, progress)

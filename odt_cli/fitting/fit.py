@@ -1,9 +1,10 @@
 """Fit a model to a table within a time limit."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from odt_cli.datasets.problem import Problem
 from odt_cli.fitting import tuning
 from odt_cli.fitting.checked_model import checked_model
 from odt_cli.fitting.encoding import encode
@@ -11,10 +12,11 @@ from odt_cli.fitting.regrouping import Searched
 from odt_cli.fitting.request import Request
 from odt_cli.fitting.settings import Settings
 from odt_cli.fitting.table_search import search_table
+from odt_cli.fitting.ties import without_tiny_leaves
 from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.solvers.options import Options
-from odt_cli.solvers.result import Record, plain_number
-from odt_cli.solvers.solve import Progress, check_algorithm
+from odt_cli.solvers.result import Record, Result, plain_number
+from odt_cli.solvers.solve import Progress, check_algorithm, solve
 from odt_cli.support.clock import Clock
 from odt_cli.support.interrupts import despite_one_interrupt
 from odt_cli.tree.model import Model
@@ -51,20 +53,17 @@ def fit_model(table: TrainingSet, settings: Settings, progress: Progress = None)
 
 
 def _searched(table: TrainingSet, settings: Settings, clock: Clock, progress: Progress) -> Searched:
-    encoded, options, notes = encode(table), settings.options, []
-    if settings.request is None:
-        return search_table(encoded, options, clock, progress)
-    tuned = tuning.tune(encoded, options, clock, progress)
-    if best := tuned.best:
-        options = replace(options, depth=best.depth, leaf_cost=best.leaf_cost)
-    else:
-        options = replace(options, depth=min(options.depth, Options.depth))
-        notes.append(f"There was too little time or data to tune, so the depth is {options.depth}")
-    searched = search_table(encoded, options, Clock(0) if tuned.interrupted else clock, progress)
-    if tuned.interrupted:
-        searched = replace(searched, result=replace(searched.result, status="interrupted"))
-    details = searched.details | {"tuning": [asdict(trial) for trial in tuned.trials]}
-    return replace(searched, notes=notes + searched.notes, details=details)
+    def run(problem: Problem, options: Options) -> Result:
+        return solve(problem, options, progress, clock)
+
+    encoded = encode(table)
+    if settings.request is not None:
+        return tuning.choose(encoded, settings.options, settings.request, run, clock)
+    searched = search_table(encoded, settings.options, clock, progress)
+    try:
+        return without_tiny_leaves(searched, run)
+    except KeyboardInterrupt:
+        return replace(searched, result=replace(searched.result, status="interrupted"))
 
 
 def _record(table: TrainingSet, searched: Searched, model: Model, leaves: np.ndarray) -> Record:
@@ -102,4 +101,6 @@ def fit_table(
 ) -> Fit:
     """The old form of `fit_model`, until its callers have moved."""
     options = replace(options, min_leaf_share=min_leaf_share or options.min_leaf_share)
-    return fit_model(table, Settings(options, Request(tune=True) if tune else None), progress)
+    return fit_model(
+        table, Settings(options, Request(tune=True, max_depth=options.depth) if tune else None), progress
+    )

@@ -6,8 +6,6 @@ from typing import Any
 from odt_cli.fitting.request import Request
 from odt_cli.solvers.options import MAX_DEPTH, Options
 
-TUNED_DEPTH = 6
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -24,11 +22,10 @@ def settings_from(
     at any depth. With none of them, odt chooses.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    if tune:
-        request = Request(True, given.get("depth"), may_smooth, leaves)
-        given.setdefault("depth", TUNED_DEPTH)
-        return Settings(Options(**given), request)
     limits_leaves = "leaf_cost" in given or "max_leaves" in given
-    if "depth" not in given and limits_leaves and given.get("algo", Options.algo) == "auto":
+    is_auto = given.get("algo", Options.algo) == "auto"
+    if tune or leaves is not None:
+        return Settings(Options(**given), Request(tune, given.get("depth"), False, leaves))
+    if "depth" not in given and limits_leaves and is_auto:
         given["depth"] = MAX_DEPTH
     return Settings(Options(**given))

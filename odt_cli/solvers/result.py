@@ -63,6 +63,11 @@ class Record(TypedDict):
     training_accuracy: NotRequired[float | None]
     chosen: NotRequired[dict[str, Any]]
     tuning: NotRequired[list[dict[str, Any]]]
+    training: NotRequired[dict[str, Any]]
+    trivial: NotRequired[dict[str, Any]]
+    positive: NotRequired[Any]
+    has_class_weights: NotRequired[bool]
+    giveaway: NotRequired[dict[str, Any] | None]
     test: NotRequired[dict[str, Any]]
     cv: NotRequired[dict[str, Any]]
 

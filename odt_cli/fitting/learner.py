@@ -1,0 +1,105 @@
+"""Trees of growing size on one set of training rows, each searched from the one before."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from odt_cli.fitting import orders
+from odt_cli.fitting.chance import Guard
+from odt_cli.fitting.encoding import Encoded
+from odt_cli.fitting.groupings import FEW, unordered
+from odt_cli.fitting.orders import Outcomes
+from odt_cli.fitting.regrouping import Grouping, Run, nodes_with_rows, with_groupings
+from odt_cli.solvers.options import Options
+from odt_cli.solvers.result import Result
+from odt_cli.tree.flat import Tree
+
+_FEW_THRESHOLDS = 16  # of a feature, are all kept
+_QUANTILES = 12  # of a feature, at most
+_QUANTILE_TESTS = 200  # of all features together
+_GREEDY_DEPTH = 7
+_MOST_NODE_GROUPINGS = 32  # in all
+
+
+class Learner:
+    """A short search gains more from good shapes than from fine thresholds, so it sees only a few of those.
+
+    They are some quantiles of each feature, and the thresholds of a greedy tree.
+    """
+
+    def __init__(self, ordered: Encoded, run: Run, options: Options) -> None:
+        """`ordered` holds the training rows, with no feature for a category that has no order."""
+        self.ordered, self.run = ordered, run
+        columns, problem = ordered.table.columns, ordered.problem()
+        guard = Guard(Outcomes.of(problem, np.arange(problem.n_rows)))
+        counts = unordered(columns)
+        self.wide = [at for at, some in counts.items() if np.count_nonzero(some) > FEW]
+        self.groupings: list[Grouping] = [
+            (at, ranks) for at in counts for ranks in guard.groupings(columns[at])
+        ]
+        self._room = _MOST_NODE_GROUPINGS
+        self.problem = with_groupings(ordered, self.groupings).problem()
+        self.thresholds = self._thresholds(options)
+        self._binned = self._bins()
+        self._start: Tree | None = None  # in bins
+
+    def search(self, options: Options) -> Result:
+        """The result's tree tests the features of `self.problem`. Its claims hold only for the bins."""
+        if self._start is not None and self.wide:
+            self._regroup(self._start)
+        result = self.run(replace(self.problem, values=self._binned, start=self._start), options)
+        self._start = tree = result.tree
+        threshold = tree.threshold.copy()
+        for node in tree.splits():
+            if (kept := self.thresholds.get(tree.feature[node])) is not None:
+                threshold[node] = kept[int(threshold[node])]
+        return replace(result, tree=replace(tree, threshold=threshold))
+
+    def features_of(self, ordered: Encoded) -> Encoded:
+        """Other rows, with the features that the trees test."""
+        return with_groupings(ordered, self.groupings)
+
+    def _thresholds(self, options: Options) -> dict[int, np.ndarray]:
+        """Those that are kept, for each feature that has too many."""
+        values = self.ordered.values
+        many = np.flatnonzero(values.max(axis=0) > _FEW_THRESHOLDS).tolist()
+        if not many or options.algo != "auto":
+            return {}
+        greedy = Options("cart", _GREEDY_DEPTH, min_support=max(2, options.min_support))
+        tree = self.run(self.problem, greedy).tree
+        nodes = [node for node, _ in nodes_with_rows(tree, self.problem.values, np.arange(len(values)))]
+        features, chosen = tree.feature[nodes], np.floor(tree.threshold[nodes])
+        count = int(np.clip(_QUANTILE_TESTS // len(many), 1, _QUANTILES))
+        places = np.arange(1, count + 1) * len(values) // (count + 1)
+        return {at: np.union1d(np.sort(values[:, at])[places], chosen[features == at]) for at in many}
+
+    def _bins(self) -> np.ndarray:
+        if not self.thresholds:
+            return self.problem.values
+        binned = self.problem.values.astype(np.uint8, order="F")
+        for feature, kept in self.thresholds.items():
+            binned[:, feature] = np.searchsorted(kept, self.problem.values[:, feature])
+        return binned
+
+    def _regroup(self, tree: Tree) -> None:
+        """Add the groupings that beat chance on the rows of one of the tree's nodes."""
+        columns, added = self.ordered.table.columns, []
+        known = {(at, ranks.tobytes()) for at, ranks in self.groupings}
+        for node, rows in nodes_with_rows(tree, self._binned, np.arange(self.problem.n_rows)):
+            if node == 0 or len(added) >= self._room:
+                continue
+            guard = Guard(Outcomes.of(self.problem, rows))
+            for at in self.wide:
+                telling = guard.telling(guard.outcomes.by(columns[at]))
+                cuts = orders.best_cuts(telling) if telling else []
+                if (
+                    telling
+                    and cuts
+                    and (at, (ranks := orders.grouping(telling, cuts[0])).tobytes()) not in known
+                ):
+                    added.append((at, ranks))
+        if added:
+            self.groupings += added
+            self._room -= len(added)
+            self.problem = self.features_of(self.ordered).problem()
+            self._binned = self._bins()
