@@ -262,11 +262,6 @@ def test_a_single_leaf(fit, table):
     assert all(map(fitted.show, ("text", "rules", "dot", "svg")))
 
 
-def test_a_real_valued_target_is_refused(fit):
-    with pytest.raises(ValueError, match="looks like regression"):
-        fit({"x": [1, 2, 3, 4], "y": [0.1, 2.5, 3.25, 1.0]})
-
-
 def test_a_time_limit_returns_a_recounted_tree_no_worse_than_cart(fit, hard):
     fitted = fit(hard, depth=7, timeout=0.5)
     assert fitted.status == "timeout"

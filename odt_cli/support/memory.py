@@ -2,6 +2,7 @@
 
 import psutil
 
+from odt_cli.support.cgroups import free_in_cgroups
 from odt_cli.support.errors import InputError
 
 _USUAL = 2 << 30
@@ -9,8 +10,8 @@ _NEGLIGIBLE = 1 << 23
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take, under an address-space cap too."""
-    free = psutil.virtual_memory().available
+    """Bytes that this process can still take, under a container's or a job's limit and an address-space cap too."""
+    free = min([psutil.virtual_memory().available, *free_in_cgroups()])
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]
