@@ -47,7 +47,7 @@ class Guard:
             explained = self._deviations(pooled).sum()
             # The tail of a chi-squared variable, by Laurent and Massart (2000).
             by_chance = freedom + 2 * np.sqrt(freedom * _SURPRISE) + 2 * _SURPRISE
-            if explained > by_chance and explained - 2 * freedom > best_worth:
+            if self._tempered(pooled).sum() > by_chance and explained - 2 * freedom > best_worth:
                 best, best_worth = pooled, explained - 2 * freedom
             kept //= 2
         return best
@@ -56,13 +56,16 @@ class Guard:
         """The groups that are common, or that stand out more than the most extreme one would by chance."""
         is_wanted = tally.counts >= _COMMON * tally.counts.sum()
         if self.scatter.variance:
-            # The mean of a few rows of a rare class is far from normal, so this is Bernstein's bound.
-            deviations = self._deviations(tally)
-            skew = self.scatter.farthest / np.sqrt(self.scatter.variance) / 3
-            surprise = deviations / 2 / (1 + skew * np.sqrt(deviations / tally.counts))
-            is_wanted |= surprise > self.scatter.dimensions / 2 + _SURPRISE + np.log(tally.n_groups)
+            by_chance = self.scatter.dimensions + 2 * (_SURPRISE + np.log(tally.n_groups))
+            is_wanted |= self._tempered(tally) > by_chance
         commonest_first = np.argsort(-tally.counts, kind="stable")
         return commonest_first[is_wanted[commonest_first]][:_MOST_SINGLES]
+
+    def _tempered(self, tally: Tally) -> np.ndarray:
+        """The deviations, less Bernstein's allowance for the mean of a few rows being far from normal."""
+        deviations = self._deviations(tally)
+        skew = self.scatter.farthest / np.sqrt(self.scatter.variance) / 3
+        return deviations / (1 + skew * np.sqrt(deviations / tally.counts))
 
     def _deviations(self, tally: Tally) -> np.ndarray:
         """Each group's squared distance from the mean of all, scaled so that on noise it is chi-squared."""
