@@ -7,7 +7,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.fitting.goal import Goal
+from odt_cli.fitting.reading import table_in
+from odt_cli.fitting.roles import Roles
 from odt_cli.tables.columns import MOMENTS
 from odt_cli.tables.files import read_sheet
 from odt_cli.tables.sheet import Reading
@@ -41,23 +43,23 @@ def written(folder, content, name="table.csv"):
 
 
 def read(path, roles=None, **reading):
-    return table_from(read_sheet(path, Reading(**reading)), roles or Roles())
+    return table_in(read_sheet(path, Reading(**reading)), roles or Roles(), Goal())
+
+
+def meaning(column):
+    """A column's kind and values, with None where one is missing."""
+    kind, values = column.feature.kind, column.values.tolist()
+    if kind == "category":
+        values = [(*column.feature.categories, None, "(new)")[code] for code in values]
+    elif kind in MOMENTS:
+        values = [pd.Timestamp(np.datetime64(value * column.tick // 1000, "us")) for value in values]
+    gaps = column.missing().tolist()
+    return kind, [None if gap else value for value, gap in zip(values, gaps, strict=True)]
 
 
 def contents(table):
-    """Each column's kind and values, with None where one is missing, and then the labels."""
-    found = {}
-    for column in table.columns:
-        kind, values = column.feature.kind, column.values.tolist()
-        if kind == "category":
-            values = [(*column.feature.categories, None)[code] for code in values]
-        elif kind in MOMENTS:
-            values = [pd.Timestamp(np.datetime64(value * column.tick // 1000, "us")) for value in values]
-        gaps = column.missing().tolist()
-        found[column.feature.name] = (
-            kind,
-            [None if gap else value for value, gap in zip(values, gaps, strict=True)],
-        )
+    """The meaning of each column, and then the labels."""
+    found = {column.feature.name: meaning(column) for column in table.columns}
     return found, [table.classes[label] for label in table.targets]
 
 

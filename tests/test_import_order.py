@@ -31,9 +31,7 @@ def test_every_package_has_its_place():
 
 
 @pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer, request):
-    if layer == "tables":
-        request.applymarker(pytest.mark.xfail(reason="item_lists.py imports datasets"))
+def test_imports_point_down(layer):
     allowed = set(LAYERS[LAYERS.index(layer) :])
     upward = {
         str(path.relative_to(PACKAGE)): above

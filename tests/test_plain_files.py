@@ -119,7 +119,7 @@ def test_neither_layout_is_taken_for_the_other(read, content, rows):
     [
         ("", "some.txt: the file is empty"),
         ("@relation x\n\n", "the file is empty"),
-        (bytes(range(256)), "not a text file"),
+        (bytes(range(256)), "it is not text"),
         ("1\n0\n", "line 1: a label but no features"),
         ("1 0 1\n\n0 1\n1 1 1\n", "line 3: the file is ragged: line 1 has 3 values, and this one 2"),
         ("1 0\n0 1 1\n0 1 0\n", "line 1: the file is ragged"),
@@ -131,12 +131,12 @@ def test_neither_layout_is_taken_for_the_other(read, content, rows):
         ("1,0,1\n0,,1\n", "line 2: value 2 is missing"),
         ("1\t0\t1\n\t0\t1\n", "line 2: value 1 is missing"),
         ("1 0 1\n? 1 1\n", "line 2: the label is missing"),
-        ("1 0 1\n#N/A 1 1\n", "line 2: the label is '#N/A'"),
-        ("1 0 1\n0.37 1 1\n", "line 2: .*regression"),
+        ("1 0 1\n#N/A 1 1\n", "line 2: the label is missing"),
+        ("1 0 1\n1e999 1 1\n", "line 2: the label 1e999 is not a finite number"),
         ("1 1,234\n0 12,500\n", "line 1: .*decimals or thousands"),
         ("0 35 50000 1\n1 41 62000 0\n", "matrix .* or itemset lists"),
         ("@data\n0 2 1\n2 2 0\n", "line 3: an item is listed twice"),
-        ("@data\n0 2 1\n1 x 0\n", "line 3: item ids and the label must be whole numbers"),
+        ("@data\n0 2 1\n1 x 0\n", "line 3: .*item ids and the label must be whole numbers"),
         ("@data\n0 2 4 1\n1 3 5 0\n0 3", "line 4: .*cut short"),
         (ITEMS + "1 3 5", "line 4: the file is ragged"),
         pytest.param("@data\n" + "999999 1\n" * 5000, "5000 rows by 1000000 items", id="vast"),
@@ -145,6 +145,11 @@ def test_neither_layout_is_taken_for_the_other(read, content, rows):
 def test_bad_files_are_refused_with_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_labels_with_fractions_are_numbers_to_predict(read):
+    problem = read("1 0 1\n0.37 1 1\n")
+    assert (problem.loss.name, problem.targets.tolist()) == ("squared", [1, 0.37])
 
 
 def test_other_peoples_files_equal_a_naive_reading(shared):

@@ -12,11 +12,14 @@ from hypothesis import strategies as st
 from tables import orders, written
 
 from odt_cli.fitting.encoding import encode
+from odt_cli.fitting.goal import Goal
+from odt_cli.fitting.reading import table_in
+from odt_cli.fitting.roles import Roles
 from odt_cli.fitting.summary import summary
-from odt_cli.fitting.training_set import Roles, table_from
 from odt_cli.support.errors import InputError
+from odt_cli.tables.columns import Schema
 from odt_cli.tables.files import read_sheet
-from odt_cli.tables.matching import read_for
+from odt_cli.tables.matching import read_rows
 from odt_cli.tables.sheet import Reading
 from odt_cli.tree.model_file import as_json, load_model
 from odt_cli.tree.show.text import as_dot, as_rules
@@ -86,12 +89,15 @@ def exercise(path):
     """A table that can be fitted can also be read again for predicting, to the same values."""
     try:
         sheet = read_sheet(path, Reading())
-        table = table_from(sheet, Roles())
+        table = table_in(sheet, Roles(), Goal())
     except InputError:
         return
     summary("file", sheet, table, True)
     assert encode(table).values.shape[0] == table.n_rows
-    again = read_for([column.feature for column in table.columns], sheet)
+    schema = Schema(table.names, (table.target,), tuple(column.feature for column in table.columns))
+    again = read_rows(sheet, schema).columns
+    with suppress(InputError):
+        read_rows(path, schema)
     for column in table.columns if table.n_rows == sheet.n_rows else ():
         twin, present = again[column.feature.name], ~column.missing()
         assert (twin.missing() != present).all()
@@ -157,5 +163,5 @@ def test_damaged_models(folder, place, value):
     with suppress(InputError):
         model = load_model(written(folder, json.dumps(document), "model.json"))
         assert (as_dot(model.outline()) + as_rules(model.outline()) + as_json(model)).encode()
-        sheet = read_sheet(written(folder, "amount,placed,city\n20,2024-01-01,Oslo\n,,\n"), Reading())
-        assert len(model.predict(read_for(model.features, sheet), 2)) == 2
+        rows = read_rows(written(folder, "amount,placed,city\n20,2024-01-01,Oslo\n,,\n"), model.schema)
+        assert len(model.predict(rows.columns, 2)) == 2

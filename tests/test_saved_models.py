@@ -103,10 +103,10 @@ def test_escaping():
     assert one_line("a\x1b[31m\nb") == r"a\x1b[31m\nb"
     assert dot_string("a\\", '"') == r'"a\\\n\""'
     assert markdown_text("a|b*") == r"a\|b\*"
-    assert list(map(csv_cell, ["=1", "@a", " -a", "-1.5", "+", -2])) == [
+    assert list(map(csv_cell, ["=1", "@a", " -a1", "-1.5", "+", -2])) == [
         "'=1",
         "'@a",
-        "' -a",
+        "' -a1",
         "-1.5",
         "+",
         -2,

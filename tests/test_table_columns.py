@@ -9,15 +9,16 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tables import contents, read, written
+from tables import contents, meaning, read, written
 
-from odt_cli.fitting.training_set import Roles, TrainingSet
+from odt_cli.fitting.roles import Roles
 from odt_cli.support.errors import InputError
 from odt_cli.tables import numbers
 from odt_cli.tables.cells import text_columns
 from odt_cli.tables.files import read_sheet
 from odt_cli.tables.frames import from_memory
-from odt_cli.tables.kinds import read_as, read_column
+from odt_cli.tables.kinds import read_column
+from odt_cli.tables.settled import read_as
 from odt_cli.tables.sheet import Reading
 
 TEN = [str(number) for number in range(10)]
@@ -29,10 +30,6 @@ def sheet_of(cells):
     )
 
 
-def meaning(column):
-    return contents(TrainingSet([column], np.zeros(0, int), (), "y", ()))[0]["x"]
-
-
 @pytest.mark.parametrize(
     ("cells", "values"),
     [
@@ -41,7 +38,7 @@ def meaning(column):
         (["+9007199254740993", "1"], [2**53 + 1, 1]),
         (["18446744073709551615", "1"], [2**64 - 1, 1]),
         (["1e3", ".5", "5.", "-inf", "1.0e2"], [1000, 0.5, 5, -np.inf, 100]),
-        (["1,5", "2.5", "1,234"], [1.5, 2.5, 1234]),
+        (["1,5", "2.5", "0.5", "1.234"], [1.5, 2.5, 0.5, 1.234]),
         (["1,5", "1.234", "1,234"], [1.5, 1234, 1.234]),
         (["1,23,456", "1'234.5"], [123456, 1234.5]),
         (["$5", "-$1,200.50", "($3)", "7"], [5, -1200.5, -3, 7]),
@@ -163,12 +160,17 @@ def test_labels_are_merged_and_ordered_as_numbers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spell", "cause"),
-    [("{}".format, "regression"), ('"{},5"'.format, "regression"), ("n{}".format, "50 values")],
+    ("spell", "values"),
+    [("{}".format, range(50)), ('"{},5"'.format, np.arange(50) + 0.5), ("${}".format, range(50))],
 )
-def test_targets_that_are_not_classes(tmp_path, spell, cause):
-    with pytest.raises(InputError, match=cause):
-        read(written(tmp_path, "x,y\n" + "".join(f"1,{spell(row)}\n" for row in range(50))))
+def test_a_target_of_measurements_is_read_as_numbers(tmp_path, spell, values):
+    table = read(written(tmp_path, "x,y\n" + "".join(f"1,{spell(row)}\n" for row in range(50))))
+    assert (table.loss.name, table.targets.tolist()) == ("squared", list(values))
+
+
+def test_a_target_of_names_is_refused(tmp_path):
+    with pytest.raises(InputError, match="50 values"):
+        read(written(tmp_path, "x,y\n" + "".join(f"1,n{row}\n" for row in range(50))))
 
 
 @settings(max_examples=200)
@@ -183,7 +185,7 @@ def test_the_fast_path_for_numbers_agrees_with_the_careful_one(cells, decimal, c
     whole = pa.array(["1,5.", *cells], pa.string())[1:]  # a slice, which shares its neighbour's bytes
     fast = numbers.plain_numbers(pa.chunked_array([whole[:cut], whole[cut:]]), decimal)
     if fast is not None:
-        careful = numbers.parse_numbers(whole, decimal, ("", ""))[0]
+        careful = numbers.Numerals(whole).values(decimal or ".")
         assert pa.array(fast, from_pandas=True).to_pylist() == careful.to_pylist()
 
 

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from tables import contents, orders, predictions, read, record, refusal, written
 
 from odt_cli.cli import main
-from odt_cli.fitting.training_set import Roles
+from odt_cli.fitting.roles import Roles
 from odt_cli.support import memory
 from odt_cli.support.errors import InputError
 from odt_cli.tables import cells, delimited, limits
@@ -108,6 +108,16 @@ WAYS = {
 }
 
 
+# No row is skipped there, and no unit that training did not have is dropped.
+REFUSED_AT_PREDICT = {
+    "comments": "line 3: '# first part'",
+    "units under the header": "row 1: 'EUR'",
+    "two files joined": "row 51 repeats the header",
+    "currency": "row 1: '$",
+    "units": "kg' is not a number",
+}
+
+
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
     return contents(read(written(tmp_path_factory.mktemp("clean"), CLEAN)))
@@ -131,7 +141,9 @@ def test_other_ways_give_the_same_table_and_tree(way, expected, odt, tmp_path):
     assert contents(read(path)) == expected
     clean = record(odt("fit", written(tmp_path, CLEAN), "--json", "--depth", 2, "-o", model))
     assert record(odt("fit", path, "--json", "--depth", 2))["tree"] == clean["tree"]
-    if way not in ("currency", "units"):  # a unit that training did not have is not dropped in silence
+    if way in REFUSED_AT_PREDICT:
+        assert REFUSED_AT_PREDICT[way] in refusal(odt("predict", model, path))
+    else:
         assert predictions(odt("predict", model, path))[: len(FRAME)] == expected[1]
 
 
@@ -231,12 +243,12 @@ def test_itemset_lists(odt, tmp_path):
         (b" \n\n", "empty"),
         ("a,b\n", "no rows"),
         ("a\n1\n2\n", "at least one other column"),
-        ("a,b\n1,\n2,\n", "no label"),
-        ("a,b\n1,x\n2,y,z\n3,x\n", "line 3 has 3 cells"),
+        ("a,b\n1,\n2,\n", "every row has"),
+        ("a,b\n1,x\n2,y,z\n3,x\n", "line 3: it has 3 cells"),
         ('a,b\n1,"x\n2,y\n3,x\n', "line 2: a quote"),
         ('a,b\n1,"x\n2,"y\n3,x\n', "line 2: a quote"),
         ('a,b\n1,x\n2,"y', "line 3: a quote"),
-        ("a b c\n1 2 x\n3 y\n5 6 x\n", "line 3 has 2 cells"),
+        ("a b c\n1 2 x\n3 y\n5 6 x\n", "line 3: it has 2 cells"),
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "--dates"),
         ("a;b\n1.234;x\n999;y\n", "--decimal"),
         ('[{"a": 1}]', "JSON"),
@@ -244,7 +256,7 @@ def test_itemset_lists(odt, tmp_path):
         (b"PK\x03\x04 and no more", "workbook"),
         (b"PAR1\0\0\0", "Parquet"),
         ("@relation r\n@attribute a numeric\n", "@data"),
-        ("@relation r\n@attribute a numeric\n@attribute y {p}\n@data\n1,p\n2\n", "line 6 has 1 values"),
+        ("@relation r\n@attribute a numeric\n@attribute y {p}\n@data\n1,p\n2\n", "line 6: it has 1 values"),
     ],
 )
 def test_bad_files_are_refused_with_their_cause(odt, tmp_path, content, cause):

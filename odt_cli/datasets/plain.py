@@ -1,18 +1,24 @@
-"""Plain files of numbers with no header: a label-first matrix, or CP4IM's itemset lists."""
+"""The .txt files of `odt run`: a matrix of numbers with the label first and no header, or itemset lists."""
 
+import logging
 import re
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from odt_cli.datasets import itemsets
-from odt_cli.datasets.lines import Lines, read_lines
 from odt_cli.datasets.problem import Problem
+from odt_cli.losses.squared import SquaredError
 from odt_cli.support.errors import InputError
+from odt_cli.tables.item_lists import Layout, item_matrix, layout_of
+from odt_cli.tables.lines import Lines, read_lines
+from odt_cli.tables.measurements import are_measurements
+from odt_cli.tables.sheet import naming
+from odt_cli.tables.spellings import MISSING
+from odt_cli.tables.text import as_utf8
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_MISSING = {"?", "na", "n/a", "nan", "null", "none", "-", "."}
+_NO_LABEL = {*map(str.lower, MISSING), "none", "-", "."}
 _USE_A_TABLE = "for a header, text or missing values, save it as .csv or use `odt fit`"
 
 
@@ -22,9 +28,26 @@ def read_plain(path: Path) -> Problem:
     if digits is not None and digits[:, 1:].max() <= 1:
         values, labels = digits[:, 1:], digits[:, 0]
     else:
-        lines = read_lines(path, content)
-        values, labels = itemsets.read(lines) or _matrix(lines)
+        with naming(str(path)):
+            values, labels = _values_and_labels(path, read_lines(as_utf8(content)))
+    if labels.dtype.kind == "f":
+        return Problem(np.ascontiguousarray(values), labels, SquaredError(), name=path.stem)
     return Problem.from_arrays(np.ascontiguousarray(values), labels, name=path.stem)
+
+
+def _values_and_labels(path: Path, lines: Lines) -> tuple[np.ndarray, np.ndarray]:
+    layout = layout_of(lines)
+    if layout is Layout.COLUMNS:
+        return _matrix(lines)
+    # The label is first in one and last in the other, so a wrong guess would give a wrong tree and no sign of it.
+    if layout is Layout.EITHER:
+        raise InputError(
+            "this may be a matrix (label first) or itemset lists (label last); "
+            "write one value with a decimal point for the former, or add a first line `@data` for the latter"
+        )
+    if not lines.announce_itemsets:
+        logging.getLogger("odt_cli").warning(f"{path} is read as itemset lists, with the label last")
+    return item_matrix(lines)
 
 
 def _single_digits(content: bytes) -> np.ndarray | None:
@@ -67,21 +90,21 @@ def _numbers(texts: list[str]) -> np.ndarray | None:
 
 
 def _labels(lines: Lines, words: list[str]) -> np.ndarray:
+    """Floats only if they are measurements."""
     distinct = list(dict.fromkeys(words))
     numeric = {word for word in distinct if _NUMBER.fullmatch(word)}
     for word in distinct:
-        if word.lower() in _MISSING:
+        if word.lower() in _NO_LABEL:
             raise lines.fault(words.index(word), f"the label is missing ({word!r}); {_USE_A_TABLE}")
         if numeric and word not in numeric:
             raise lines.fault(words.index(word), f"the label is {word[:40]!r}, but others are numbers")
     if not numeric:
         return np.array(words, dtype=object)
-    for word in distinct:
-        if not float(word).is_integer():
-            raise lines.fault(
-                words.index(word),
-                f"the label {word} is not a whole number, which looks like regression; the label comes first",
-            )
+    if not np.isfinite(floats := np.array(distinct, dtype=np.float64)).all():
+        word = distinct[int(np.isinf(floats).argmax())]
+        raise lines.fault(words.index(word), f"the label {word[:40]} is not a finite number")
+    if are_measurements(floats):
+        return np.array(words, dtype=np.float64)
     number = {word: int(word) if word.lstrip("+-").isdigit() else int(float(word)) for word in distinct}
     are_small = all(abs(label) < 2**63 for label in number.values())
     return np.array([number[word] for word in words], dtype=np.int64 if are_small else object)

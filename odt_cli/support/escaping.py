@@ -5,6 +5,7 @@ from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_SIGNED_WORD = re.compile(r"[+-]+(?:[^\W\d_]+(?: [^\W\d_]+)*)?")  # with no digit, since +A1 reads a cell
 _LATEX = str.maketrans(
     {
         **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -27,10 +28,14 @@ def one_line(text: Any) -> str:
 
 
 def csv_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    harmless = formula and (value in ("+", "-") or _NUMBER.fullmatch(value))
-    return f"'{value}" if formula and not harmless else value
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    A sign before a number or a plain word, as in -3 and +ve, calls and computes nothing, and is left alone.
+    """
+    if not isinstance(value, str) or not (text := value.lstrip()).startswith(("=", "+", "-", "@")):
+        return value
+    is_inert = _NUMBER.fullmatch(text) or _SIGNED_WORD.fullmatch(text)
+    return value if is_inert else f"'{value}"
 
 
 def dot_string(*lines: Any) -> str:

@@ -6,25 +6,44 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from odt_cli.support.errors import InputError
-from odt_cli.tables.cells import text_columns
+from odt_cli.tables.cells import nulled, text_columns
 from odt_cli.tables.limits import check_shape
-from odt_cli.tables.sheet import Reading, Sheet, distinct_names
+from odt_cli.tables.sheet import Declared, LineError, Reading, Sheet, distinct_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(,|%.*|$)""")
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,%]+""")
 _SPARSE_VALUE = re.compile(rf"""\s*+([0-9]{{1,9}})\s++({_QUOTED}|(?!['"])[^,}}]*+)\s*+(,|}}\s*(?:%.*)?$)""")
+_WEIGHT = re.compile(r"[\s,]\{\s*[0-9.eE+-]+\s*\}$")
 _SPECIAL = re.compile("['\"%]")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+# Runs of a letter in Java's date formats. Where a run is not listed, its letter alone is looked up.
+_DATE_FIELDS = {
+    **{
+        "y": "%Y",
+        "yy": "%y",
+        "M": "%m",
+        "MMM": "%b",
+        "MMMM": "%B",
+        "d": "%d",
+        "D": "%j",
+        "E": "%a",
+        "EEEE": "%A",
+    },
+    **{"H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z", "z": "%Z"},
+}
 
 
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    is_nominal: bool
-    zero: str  # what a sparse row leaves unsaid
+    declared: Declared
+    zero: str = ""  # what a sparse row leaves unsaid
+    values: tuple[str, ...] = ()  # of a nominal one
 
 
 def is_arff(content: bytes) -> bool:
@@ -48,36 +67,79 @@ def read_arff(content: bytes, reading: Reading) -> Sheet:
     columns = text_columns(_rows(lines, attributes), len(attributes))
 
     def cells(position: int) -> pa.ChunkedArray:
-        return columns[position].dictionary_encode() if attributes[position].is_nominal else columns[position]
+        attribute, column = attributes[position], columns[position]
+        if attribute.declared.is_text:
+            column = pc.utf8_trim_whitespace(column)
+        if "?" not in attribute.values:
+            column = nulled(column, ["?"])
+        return column.dictionary_encode() if attribute.values else column
 
-    names = distinct_names(attribute.name for attribute in attributes)
-    return Sheet(names, cells, len(columns[0]), "ARFF", dates=reading.dates)
+    return Sheet(
+        distinct_names(attribute.name for attribute in attributes),
+        cells,
+        len(columns[0]),
+        "ARFF",
+        reading=reading,
+        declarations={at: attribute.declared for at, attribute in enumerate(attributes)},
+    )
 
 
 def _attribute(number: int, line: str) -> _Attribute:
     parts = _ATTRIBUTE.fullmatch(line)
     if parts is None:
-        raise InputError(f"line {number}: expected `@attribute NAME TYPE` or `@data`")
+        raise LineError(number, "expected `@attribute NAME TYPE` or `@data`")
     name, kind = _unquoted(parts[1]), parts[2]
     if kind.startswith("{"):
-        return _Attribute(name, True, _values(number, kind[1:].rpartition("}")[0])[0])
-    if not kind.lower().startswith(("numeric", "real", "integer", "string", "date")):
-        raise InputError(f"line {number}: attributes of type {kind[:20]!r} are not supported")
-    return _Attribute(name, False, "" if kind.lower().startswith(("string", "date")) else "0")
+        listed = kind[1:].rpartition("}")[0]
+        values = (_between_commas(listed) if "," in listed else None) or _tokens(listed) or [""]
+        return _Attribute(name, Declared(is_text=True), values[0], tuple(map(str.strip, values)))
+    if kind.lower().startswith(("numeric", "real", "integer")):
+        return _Attribute(name, Declared(is_number=True, has_numbers=True), "0")
+    if kind.lower().startswith("string"):
+        return _Attribute(name, Declared(is_text=True))
+    if kind.lower().startswith("date"):
+        return _Attribute(name, Declared(date_format=_date_format(number, " ".join(_tokens(kind[4:])))))
+    raise LineError(number, f"attributes of type {kind[:20]!r} are not supported")
+
+
+def _date_format(number: int, java: str) -> str:
+    """In the notation of strptime."""
+
+    def translated(found: re.Match[str]) -> str:
+        if found["letter"] is None:
+            return (found["literal"] or found[0][:1]).replace("%", "%%")
+        if found["letter"] not in _DATE_FIELDS:
+            raise LineError(number, f"{found[0]!r} in a date format is not supported")
+        return _DATE_FIELDS.get(found[0], _DATE_FIELDS[found["letter"]])
+
+    return re.sub(r"(?P<letter>[A-Za-z])(?P=letter)*|'(?P<literal>[^']*)'|%", translated, java)
 
 
 def _rows(lines: Iterator[tuple[int, str]], attributes: list[_Attribute]) -> Iterator[list[str]]:
     zeros = [attribute.zero for attribute in attributes]
     for number, line in lines:
-        row = _sparse(number, line, zeros) if line.startswith("{") else _values(number, line)
-        if len(row) != len(zeros):
-            weighted = row[-1].strip().startswith("{")
-            hint = "; put row weights in a column of their own" if weighted else ""
-            raise InputError(f"line {number} has {len(row)} values for {len(zeros)} attributes{hint}")
-        yield row
+        if line.endswith("}") and _WEIGHT.search(line):
+            raise LineError(number, "put row weights in a column of their own")
+        yield _sparse(number, line, zeros) if line.startswith("{") else _dense(number, line, len(zeros))
 
 
-def _values(number: int, line: str) -> list[str]:
+def _dense(number: int, line: str, width: int) -> list[str]:
+    """Weka lets any run of commas and blanks separate. Other programs leave blanks inside a value unquoted."""
+    values = _between_commas(line)
+    if values is not None and len(values) == width:
+        return values
+    tokens = _tokens(line)
+    if values is None and any(token[:1] in "'\"" for token in _TOKEN.findall(re.sub(_QUOTED, "x", line))):
+        raise LineError(number, "a quote is not closed where it should be")
+    if len(tokens) == width and (values is None or len(values) == 1 or len(values) > width):
+        return tokens
+    raise LineError(
+        number,
+        f"it has {len(values if values and len(values) > 1 else tokens)} values for {width} attributes",
+    )
+
+
+def _between_commas(line: str) -> list[str] | None:
     if not _SPECIAL.search(line):
         return line.split("," if "," in line or "\t" not in line else "\t")
     values, at = [], 0
@@ -86,7 +148,11 @@ def _values(number: int, line: str) -> list[str]:
         if found[2] != ",":
             return values
         at = found.end()
-    raise InputError(f"line {number}: a quote is not closed where it should be")
+    return None
+
+
+def _tokens(line: str) -> list[str]:
+    return [_unquoted(token) for token in _TOKEN.findall(line) if not token.startswith("%")]
 
 
 def _sparse(number: int, line: str, zeros: list[str]) -> list[str]:
@@ -98,7 +164,7 @@ def _sparse(number: int, line: str, zeros: list[str]) -> list[str]:
         if found[3] != ",":
             return row
         at = found.end()
-    raise InputError(f"line {number}: expected {{INDEX VALUE, ...}} with indices below {len(row)}")
+    raise LineError(number, f"expected {{INDEX VALUE, ...}} with indices below {len(row)}")
 
 
 def _unquoted(value: str) -> str:

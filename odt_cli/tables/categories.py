@@ -1,70 +1,103 @@
-"""Categories and labels: which spellings are one and the same."""
+"""Columns of categories, and labels."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from odt_cli.tables.cells import Words
-from odt_cli.tables.sheet import tidy
+from odt_cli.tables.columns import Column, Feature
+from odt_cli.tables.notes import Notes, Topic, are_few
+from odt_cli.tables.spellings import MISSING, TRUTH, category_finder, tidy, without_zero_decimals
 
-_TRUTH = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1"), "1"),
-    **dict.fromkeys(("false", "f", "no", "n", "0"), "0"),
-}
-_WHOLE = re.compile(r"\+?(-?[0-9]+)(?:[.,]0+)?")
+READ_AS_MISSING = Topic("Read as missing", "--missing sets the words for that")
+_MERGED = Topic("Taken as one value", "--categorical keeps them apart")
+_TRIMMED = Topic("Taken as one value, as they look alike")
+_KEPT_APART = Topic("Kept apart, although only their case differs")
+_RESPELT = Topic("Matched to a spelling of the training table")
+_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?")
+_MOST_SPELLINGS = 200
+
+Groups = list[list[str]]  # each is the spellings of one category
 
 
-def categories_of(words: Words) -> tuple[tuple[str, ...], np.ndarray]:
-    """The sorted categories, in their commonest spellings, and each row's; one past the end is missing."""
-    counts = words.counts().tolist()
-    spellings = [
-        cell and count and tidy(cell) for cell, count in zip(words.distinct.to_pylist(), counts, strict=True)
-    ]
+def find_categories(feature: Feature, words: Words, notes: Notes, as_spelt: bool) -> Column:
+    """The categories are sorted, and each is named by its commonest spelling.
+
+    Missing cells must be null already. `as_spelt` merges no spellings that can be told apart by eye.
+    """
+    counts = words.counts.tolist()
+    cells = words.distinct.to_pylist()
+    spellings = [tidy(cell) if cell and count else "" for cell, count in zip(cells, counts, strict=True)]
     frequency: Counter[str] = Counter()
     for spelling, count in zip(spellings, counts, strict=True):
         if spelling:
             frequency[spelling] += count
-    groups = _groups(frequency, fold=True)
-    if any(len(group) > 1 and _is_code(group) for group in groups):
-        groups = _groups(frequency, fold=False)
-    names = [min(group, key=lambda spelling: (-frequency[spelling], spelling)) for group in groups]
-    order = sorted(range(len(names)), key=lambda at: _sort_key(names[at]))
-    position = {spelling: place for place, at in enumerate(order) for spelling in groups[at]}
-    codes = np.array([position.get(spelling, len(names)) for spelling in spellings], _dtype(len(names)))
-    return tuple(names[at] for at in order), words.spread(codes)
-
-
-def matched(words: Words, known: Sequence[str]) -> np.ndarray:
-    """Each row's position in `known`, however spelt. One past the end is missing, two past it unknown."""
-    keys: tuple[Callable[[str], str], ...] = (
-        str,
-        _plain,
-        lambda spelling: _plain(spelling).casefold(),
-        _loose,
+    commonest_first = sorted(frequency, key=lambda spelling: (-frequency[spelling], spelling))
+    groups = (
+        _grouped(commonest_first, str) if as_spelt else _merged(feature, commonest_first, frequency, notes)
     )
-    tables = []
-    for key in keys:
-        holders = defaultdict(list)
-        for position, name in enumerate(known):
-            holders[key(name)].append(position)
-        tables.append({spelling: found[0] for spelling, found in holders.items() if len(found) == 1})
-
-    def code(cell: str | None) -> int:
-        if not cell or not (cell := tidy(cell)):
-            return len(known)
-        found = (table.get(key(cell)) for key, table in zip(keys, tables, strict=True))
-        return next((position for position in found if position is not None), len(known) + 1)
-
-    return words.spread(np.array([code(cell) for cell in words.distinct.to_pylist()], _dtype(len(known))))
+    groups.sort(key=lambda group: _sort_key(group[0]))
+    position = {spelling: at for at, group in enumerate(groups) for spelling in group}
+    codes = [position.get(spelling, len(groups)) for spelling in spellings]
+    feature = replace(feature, categories=tuple(group[0] for group in groups))
+    if len(frequency) < len(spellings) - spellings.count(""):
+        _note_lookalikes(feature, words, spellings, notes)
+    feature = replace(feature, spellings=_odd_spellings(feature, words, codes))
+    return _column(feature, words, codes)
 
 
-def _groups(spellings: Iterable[str], fold: bool) -> list[list[str]]:
-    groups = defaultdict(list)
-    for spelling in spellings:
-        groups[_plain(spelling).casefold() if fold else _plain(spelling)].append(spelling)
-    return list(groups.values())
+def match_categories(feature: Feature, words: Words, notes: Notes) -> Column:
+    """Cells as positions among the categories that `feature` has already."""
+    find = category_finder(feature.categories, feature.missing)
+    cells = words.distinct.to_pylist()
+    codes = [find(cell) for cell in cells]
+    for at, (cell, code) in enumerate(zip(cells, codes, strict=True)):
+        is_respelt = code < len(feature.categories) and cell != feature.categories[code] and words.counts[at]
+        if is_respelt and not _is_same_value(tidy(cell), feature.categories[code]):
+            notes.add(_RESPELT, f"{cell!r} to {feature.categories[code]!r} in {feature.name}")
+    return _column(feature, words, codes)
+
+
+def without_missing(feature: Feature, words: Words, notes: Notes) -> Words:
+    """With null for the words that mean missing. Among categories such a word could be a value: NA is a region."""
+    kept = words.without(MISSING if feature.missing is None else feature.missing)
+    if feature.missing is None and kept.distinct.null_count > words.distinct.null_count:
+        before, after = words.distinct.to_pylist(), kept.distinct.to_pylist()
+        for word in sorted({old for old, new in zip(before, after, strict=True) if old != new}):
+            notes.add(READ_AS_MISSING, f"{word!r} in {feature.name}")
+    return kept
+
+
+def _column(feature: Feature, words: Words, codes: list[int]) -> Column:
+    return Column(feature, words.spread(np.array(codes, np.min_scalar_type(len(feature.categories) + 1))))
+
+
+def _merged(feature: Feature, spellings: list[str], frequency: Counter[str], notes: Notes) -> Groups:
+    # Among other codes, 250 and 250.0 may be two diagnoses; among numbers they are one.
+    if all(map(_NUMBER.fullmatch, spellings)):
+        groups = _grouped(spellings, without_zero_decimals)
+    else:
+        groups = _grouped(spellings, str.casefold)
+        varied = [group for group in groups if len(group) > 1]
+        if not _case_is_careless(varied, frequency):
+            for group in varied:
+                notes.add(_KEPT_APART, _shown(group, feature))
+            groups = _grouped(spellings, str)
+    for group in groups:
+        if len(group) > 1:
+            notes.add(_MERGED, _shown(group, feature))
+    return groups
+
+
+def _case_is_careless(varied: Groups, frequency: Counter[str]) -> bool:
+    """Whether the values that are written in several cases show slips or habits, and not a meaning."""
+    if any(map(_is_code, varied)):
+        return False
+    n_odd = sum(frequency[spelling] for group in varied for spelling in group[1:])
+    return len(varied) != 1 or varied[0][0].casefold() in TRUTH or are_few(n_odd, frequency.total())
 
 
 def _is_code(group: list[str]) -> bool:
@@ -72,24 +105,44 @@ def _is_code(group: list[str]) -> bool:
     word = group[0].casefold()
     letters = set(filter(str.isalpha, word))
     ordinary = all(form in (form.lower(), form.upper(), form.title(), form.capitalize()) for form in group)
-    return bool(letters) and word != "no" and (len(letters) < 3 or not ordinary)
+    return word != "no" and (len(letters) < 3 or not ordinary)
 
 
-def _plain(spelling: str) -> str:
-    whole = _WHOLE.fullmatch(spelling)
-    return whole[1] if whole else spelling
+def _grouped(spellings: Iterable[str], key: Callable[[str], str]) -> Groups:
+    groups = defaultdict(list)
+    for spelling in spellings:
+        groups[key(spelling)].append(spelling)
+    return list(groups.values())
 
 
-def _loose(spelling: str) -> str:
-    """As a spreadsheet or another program may rewrite it: 007 as 7, TRUE as 1."""
-    spelling = _plain(spelling).casefold()
-    return _TRUTH.get(spelling) or (spelling.lstrip("0") if spelling.isdigit() else spelling)
+def _note_lookalikes(feature: Feature, words: Words, spellings: list[str], notes: Notes) -> None:
+    cells = defaultdict(set)
+    for spelling, cell in zip(spellings, words.written.to_pylist(), strict=True):
+        cells[spelling].add(cell)
+    for spelling, forms in cells.items():
+        if spelling and len(forms) > 1:
+            notes.add(_TRIMMED, _shown(sorted(forms, key=len), feature))
+
+
+def _odd_spellings(feature: Feature, words: Words, codes: list[int]) -> tuple[str, ...]:
+    names = feature.categories
+    odd = (
+        cell
+        for cell, code in zip(words.written.to_pylist(), codes, strict=True)
+        if code < len(names) and cell != names[code] and cell.strip(" ").lower() != names[code].lower()
+    )
+    return tuple(sorted(odd)[:_MOST_SPELLINGS])
+
+
+def _is_same_value(spelling: str, category: str) -> bool:
+    """Whether only a change of format lies between them: 7.0 for 7, or TRUE for true."""
+    return without_zero_decimals(spelling) == category or spelling.lower() == category in ("true", "false")
+
+
+def _shown(group: list[str], feature: Feature) -> str:
+    return f"{' and '.join(map(repr, group[:3]))} in {feature.name}"
 
 
 def _sort_key(name: str) -> tuple[int, float, str, str]:
     is_number = re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", name)
     return (0, float(name), name, name) if is_number else (1, 0.0, name.casefold(), name)
-
-
-def _dtype(categories: int) -> np.dtype:
-    return np.min_scalar_type(categories + 1)

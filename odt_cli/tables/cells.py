@@ -1,10 +1,11 @@
 """Cells from any source, brought into the few forms that the column readers know."""
 
 import datetime
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,19 +14,8 @@ import pyarrow.compute as pc
 from odt_cli.support.memory import require_memory
 from odt_cli.tables.limits import check_shape
 from odt_cli.tables.sheet import Cells
+from odt_cli.tables.spellings import BLANKS
 
-# Missing in any column. Case matters: Na is sodium.
-MISSING = (
-    *("", "?", "NA", "na", "N/A", "n/a", "N/a", "#N/A", "<NA>", "NaN", "nan", "NAN"),
-    *("NaT", "NULL", "null", "Null", r"\N"),
-)
-USUAL_MISSING = ("", "NA", "?")  # readers make these null, which keeps a column on the fast path
-# Missing among numbers and dates, in any case. Elsewhere they may well be categories.
-NO_NUMBER = (
-    *("none", "nil", "missing", "unknown", "n.a.", "-", "--", "\u2013", "\u2014", ".", ".."),
-    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-)
-_BLANKS = " \t\r\n\0\xa0\u202f\u3000\ufeff\u200b\x1a"
 _ARROW = (pa.Array, pa.ChunkedArray)
 _CELLS_A_BATCH = 1 << 20
 
@@ -34,32 +24,53 @@ _CELLS_A_BATCH = 1 << 20
 class Words:
     """A column of text. Work is done once for each distinct cell, and `spread` over the rows."""
 
-    distinct: pa.Array  # trimmed, so not always distinct; null where the cell means "missing"
-    codes: np.ndarray  # each row's position in `distinct`
+    written: pa.Array  # the distinct cells as they stand
+    distinct: pa.Array  # the same trimmed, so not always distinct; null where a cell is missing
+    codes: np.ndarray  # each row's position in those
 
     def spread(self, values: Any) -> np.ndarray:
         return np.asarray(values).take(self.codes)
 
+    @cached_property
     def counts(self) -> np.ndarray:
+        """The rows of each distinct cell. A declared category may have none."""
         return np.bincount(self.codes, minlength=len(self.distinct))
 
-    def first_row(self, position: int) -> int:
-        """Counted from 1, below the header."""
-        return int(np.argmax(self.codes == position)) + 1
+    def n_rows_with(self, cells: np.ndarray) -> int:
+        return int(self.counts[cells].sum()) if cells.any() else 0
+
+    def spellings(self, cells: np.ndarray) -> list[str]:
+        """The marked distinct cells, sorted."""
+        return sorted(set(self.distinct.filter(pa.array(cells)).to_pylist()))
+
+    def without(self, missing: Collection[str]) -> Self:
+        return replace(self, distinct=nulled(self.distinct, missing)) if missing else self
 
 
 def words_of(cells: Cells) -> Words:
-    cells = as_arrow(cells)
-    encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    text = pc.utf8_trim(_as_text(encoded.dictionary), _BLANKS)
-    text = pc.if_else(pc.is_in(text, pa.array(MISSING, text.type)), None, text)
-    codes = encoded.indices
+    """Only empty cells are missing as yet."""
+    encoded = _encoded(as_arrow(cells))
+    written, codes = _as_text(encoded.dictionary), encoded.indices
     if codes.null_count:
-        codes = codes.cast(pa.int32()).fill_null(len(text))
-        text = pa.concat_arrays([text, pa.nulls(1, text.type)])
-    return Words(text, codes.to_numpy())
+        codes = codes.cast(pa.int32()).fill_null(len(written))
+        written = pa.concat_arrays([written, pa.nulls(1, written.type)])
+    return Words(written, nulled(pc.utf8_trim(written, BLANKS), [""]), codes.to_numpy())
+
+
+def text_of(cells: Cells) -> Any:
+    """Each cell as it is written, or as a CSV file would hold it."""
+    cells = as_arrow(cells)
+    if is_text(cells) or pa.types.is_integer(cells.type):
+        return _as_text(cells)
+    words = words_of(cells)
+    return words.written.take(words.codes)
+
+
+def declared_order(cells: Cells) -> list[str] | None:
+    """The values of an ordered category, from the lowest."""
+    if not (isinstance(cells, _ARROW) and pa.types.is_dictionary(cells.type) and cells.type.ordered):
+        return None
+    return _as_text(_encoded(cells).dictionary).drop_null().to_pylist()
 
 
 def as_arrow(cells: Cells) -> Any:
@@ -85,6 +96,14 @@ def mask(flags: Any) -> np.ndarray:
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def matching(text: Any, pattern: str) -> np.ndarray:
+    return mask(pc.match_substring_regex(text, pattern))
+
+
+def nulled(text: Any, words: Collection[str]) -> Any:
+    return pc.if_else(pc.is_in(text, pa.array(list(words), text.type)), None, text)
+
+
 def cell_text(cell: Any) -> str:
     """A typed cell as a CSV file would hold it."""
     if type(cell) is float:
@@ -106,8 +125,7 @@ def text_columns(rows: Iterable[list[str]], width: int) -> list[pa.ChunkedArray]
         count += height
         check_shape(count, width)
         require_memory(8 * count * width, "reading the table")
-        by_row = pa.array(cells, pa.large_string())
-        by_row = pc.if_else(pc.is_in(by_row, pa.array(USUAL_MISSING, by_row.type)), None, by_row)
+        by_row = nulled(pa.array(cells, pa.large_string()), [""])
         batches.append((by_row.take(np.arange(len(cells)).reshape(height, width).T.ravel()), height))
     return [
         pa.chunked_array([cells.slice(at * height, height) for cells, height in batches], pa.large_string())
@@ -125,6 +143,11 @@ def _batches(rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
         if not cells:
             return
         yield cells
+
+
+def _encoded(cells: Any) -> pa.DictionaryArray:
+    encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
+    return encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
 
 
 def _is_exotic(kind: pa.DataType) -> bool:

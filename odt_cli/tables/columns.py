@@ -6,6 +6,8 @@ from typing import Literal, Self
 import numpy as np
 
 Kind = Literal["number", "category", "date", "timestamp", "time"]
+Mark = Literal[".", ","]  # the decimal one
+Order = Literal["dmy", "mdy"]
 MOMENTS = ("date", "timestamp", "time")
 SECOND = 10**9  # nanoseconds
 DAY = 86_400 * SECOND
@@ -23,14 +25,18 @@ class Feature:
     is_ordered: bool = False  # the categories stand in ascending order, and are cut by thresholds
     prefix: str = ""  # the unit, as it was written around the numbers
     suffix: str = ""
-    decimal: Literal[".", ","] = "."
-    dates: Literal["dmy", "mdy"] | None = None
+    decimal: Mark = "."
+    dates: Order | None = None
     blanks: tuple[str, ...] = ()  # words among the numbers or dates, which count as missing
     missing: tuple[str, ...] | None = None  # the user's words for a missing value; None is the usual ones
     has_thousands: bool = False  # training wrote thousands with the other mark, as in 1,234.5
     has_limits: bool = False  # training had such cells as <0.5 and >100: just under and just over
+    is_fraction: bool = False  # training had a workbook's percentages, so the text 90% is 0.9
     first_year: int = POSIX_FIRST_YEAR  # of the hundred that two digits can name
     date_format: str = ""  # as the training file declared it, in the notation of strptime
+    spellings: tuple[
+        str, ...
+    ] = ()  # some cells that differed from their category in more than case and spaces
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,15 @@ class Schema:
     names: tuple[str, ...]  # all of the training table's columns, in order
     outputs: tuple[str, ...]  # the target or the rewards, which new rows need not have
     features: tuple[Feature, ...]  # the columns to read
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the training table had one."""
+        return any(name != unnamed(position) for position, name in enumerate(self.names))
+
+    def layouts(self) -> tuple[list[str], list[str]]:
+        """What the columns of a table with no header may be: all of training's, or all but the outputs."""
+        return list(self.names), [name for name in self.names if name not in self.outputs]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +77,12 @@ class Column:
             return np.isnan(self.values)
         return np.zeros(len(self.values), dtype=bool) if self.gaps is None else self.gaps
 
+    def is_new(self) -> np.ndarray:
+        """Where it has a category that the model has not met."""
+        if self.feature.kind != "category":
+            return np.zeros(len(self.values), dtype=bool)
+        return self.values > len(self.feature.categories)
+
     def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(
             self.feature, self.values[rows], None if self.gaps is None else self.gaps[rows], self.tick
@@ -69,3 +90,8 @@ class Column:
 
     def described(self, **changes: object) -> Self:
         return replace(self, feature=replace(self.feature, **changes))  # type: ignore[arg-type]
+
+
+def unnamed(position: int) -> str:
+    """The name of a column that has no heading."""
+    return f"column {position + 1}"

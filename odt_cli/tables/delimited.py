@@ -1,102 +1,54 @@
 """Text with one row a line: CSV, TSV and their like, and blank-separated columns."""
 
-import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from odt_cli.support.errors import InputError
-from odt_cli.support.wording import counted
-from odt_cli.tables.cells import USUAL_MISSING, text_columns
-from odt_cli.tables.header import (
-    COMMENT,
-    MOST_COMMENTS,
-    SAMPLE_ROWS,
-    Row,
-    Top,
-    find_top,
-    first_rows,
-    sheet_from,
-)
+from odt_cli.support.wording import counted, shortened
+from odt_cli.tables.body import find_top, sheet_from
+from odt_cli.tables.cells import text_columns
+from odt_cli.tables.dialects import SEPARATORS, Dialect, find_dialect
+from odt_cli.tables.header import Top
 from odt_cli.tables.limits import check_shape
-from odt_cli.tables.sheet import Reading, Sheet
+from odt_cli.tables.notes import are_few
+from odt_cli.tables.sample import Row, is_blank_line, is_comment
+from odt_cli.tables.sheet import LineError, Reading, Sheet
+from odt_cli.tables.text import end_of_lines
 
-# Of equally good separators the first wins: 1,5;2,5 has decimal commas.
-SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "blank"}
-_LONGEST_CELL = 1 << 24
-_SAMPLE_BYTES = 1 << 18
-
-
-@dataclass(frozen=True)
-class _Dialect:
-    separator: str
-    quote: str = '"'
-    escape: str | None = None
-
-    def records(self, content: bytes, strict: bool = False) -> Iterator[tuple[int, Row]]:
-        """Each record, blank ones too, with the number of its last line."""
-        lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8")
-        if self.separator == " ":
-            lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-        reader = csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            skipinitialspace=True,
-            strict=strict,
-        )
-        line = 0
-        try:
-            for row in reader:
-                yield (line := reader.line_num), row
-        except csv.Error as error:
-            raise InputError(
-                f"line {line + 1}: a quote is not closed where it should be ({error})"
-            ) from error
+_BLOCK = 1 << 18  # bytes
 
 
 def read_delimited(content: bytes, reading: Reading) -> Sheet:
     """`content` is UTF-8, and its lines end in a line feed alone."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    if declared := re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', content[:_SAMPLE_BYTES]):
+    if declared := re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', content[:_BLOCK]):
         reading = replace(reading, separator=reading.separator or declared[1].decode())
         content = content[declared.end() - 1 :]
-    comments = re.match(rf"(?:\n|(?={COMMENT}).*\n){{0,{MOST_COMMENTS}}}+".encode(), content)
-    head = content[: _end_of_lines(content, SAMPLE_ROWS, comments.end() if comments else 0)]
-    dialect = _dialect(head, reading)
-    rows = _sample(dialect, content)
+    dialect = find_dialect(content, reading)
+    rows = dialect.sample(content)
     if dialect.separator == " ":
         _uncomment_header(rows)
     top = find_top(rows, reading)
     n_lines = _count_lines(content)
     check_shape(n_lines - top.start, top.width)
     skipped = max((line for line, _ in islice(dialect.records(content), top.start)), default=0)
-    columns = _regular(content, _end_of_lines(content, skipped), dialect, top.width, n_lines - skipped)
+    columns = _regular(content, end_of_lines(content, skipped), dialect, top.width, n_lines - skipped)
     if columns is None:
-        columns = text_columns(_rows(content, dialect, top), top.width)
+        columns = text_columns(_rows(content, dialect, top, reading.schema is not None), top.width)
     word = SEPARATORS.get(dialect.separator, repr(dialect.separator))
     sheet = sheet_from(top, columns, f"{word}-separated" if top.width > 1 else "one column", reading)
-    return replace(sheet, decimal=sheet.decimal or ("." if dialect.separator == "," else None))
-
-
-def _end_of_lines(content: bytes, count: int, end: int = 0) -> int:
-    for _ in range(count):
-        end = content.find(b"\n", end) + 1 or len(content)
-    return end
+    has_commas_between = dialect.separator == "," and top.width > 1
+    return replace(sheet, decimal=sheet.decimal or ("." if has_commas_between else None))
 
 
 def _count_lines(content: bytes) -> int:
     """Up to the last one that holds something. numpy counts several times as fast as `bytes.count`."""
     text = np.frombuffer(content, np.uint8)[: _end_of_text(content)]
-    blocks = (text[start : start + _SAMPLE_BYTES] for start in range(0, len(text), _SAMPLE_BYTES))
+    blocks = (text[start : start + _BLOCK] for start in range(0, len(text), _BLOCK))
     return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
@@ -105,49 +57,6 @@ def _end_of_text(content: bytes) -> int:
     while end and content[end - 1] == ord("\n"):
         end -= 1
     return end
-
-
-def _sample(dialect: _Dialect, content: bytes) -> list[Row]:
-    return first_rows(row for _, row in dialect.records(content))
-
-
-def _dialect(head: bytes, reading: Reading) -> _Dialect:
-    text = head.decode()
-    edge = r"[\n\t;|, ]"
-    single = (
-        '"' not in text and "'" in text and re.search(rf"(^|{edge})'[^'\n]*'({edge}|$)", text[:_SAMPLE_BYTES])
-    )
-    # A backslash before a closing quote, as in "C:\", escapes nothing.
-    escaped = (
-        "\\" in text
-        and re.search(r'\\"[^\n\t;|,"]|\\""[\n\t;|,]', text)
-        and not re.search(r'[^\\\n\t;|, ]""[^\n\t;|,]', text)
-    )
-    dialect = _Dialect(",", "'" if single else '"', "\\" if escaped else None)
-    if reading.separator:
-        return replace(
-            dialect, separator=reading.separator, quote='"' if reading.separator == "'" else dialect.quote
-        )
-    if text.partition("\n")[0].strip(' "') in reading.known_names and len(reading.known_names) == 1:
-        return replace(dialect, separator="\t")
-    present = [separator for separator in SEPARATORS if separator in text]
-    scores = {separator: _score(replace(dialect, separator=separator), head) for separator in present}
-    if " " in scores and re.search(r"[\t;|]|\D,|,\D", re.sub(r'"[^"]*"|(?m:^[#%].*)', "", text)):
-        scores[" "] *= 0.7  # blanks are common inside cells too
-    best = max(scores, key=scores.__getitem__, default=",")
-    return replace(dialect, separator=best if scores.get(best, 0) > 0.5 else "\t" if "," in text else ",")
-
-
-def _score(dialect: _Dialect, head: bytes) -> float:
-    """From 0 to 2: the share of rows that are split at all, plus the share that have the usual width."""
-    rows = [row for row in _sample(dialect, head) if any(row)]
-    widths = [len(row) for row in rows if not row[0].startswith(("#", "%", "//"))] or [
-        len(row) for row in rows
-    ]
-    split = Counter(width for width in widths if width > 1)
-    if not split or 2 * split.total() < len(widths):
-        return 0.0
-    return (split.total() + max(split.values())) / len(widths)
 
 
 def _uncomment_header(rows: list[Row]) -> None:
@@ -159,7 +68,7 @@ def _uncomment_header(rows: list[Row]) -> None:
 
 
 def _regular(
-    content: bytes, start: int, dialect: _Dialect, width: int, n_lines: int
+    content: bytes, start: int, dialect: Dialect, width: int, n_lines: int
 ) -> list[pa.ChunkedArray] | None:
     """The fast path, if each of the `n_lines` from `start` on is one row of `width` cells."""
     end, is_quoted = max(start, _end_of_text(content)), content.find(dialect.quote.encode(), start) >= 0
@@ -182,7 +91,7 @@ def _regular(
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=USUAL_MISSING,
+                null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
@@ -192,32 +101,62 @@ def _regular(
     return table.columns if table.num_rows == n_lines else None
 
 
-def _rows(content: bytes, dialect: _Dialect, top: Top) -> Iterator[Row]:
+def _rows(content: bytes, dialect: Dialect, top: Top, every_row_counts: bool) -> Iterator[Row]:
     """The data rows of a file with blank lines, comments, padding, short rows or line breaks in cells."""
-    short, checked, previous = [], False, 0
-    for index, (line, row) in enumerate(dialect.records(content.rstrip(b"\n") + b"\n")):
-        if not checked and (line > previous + 1 or (row and row[-1].endswith("\n"))):
-            # A cell that spans lines is right only if every quote is in its place.
-            checked = bool(sum(1 for _ in dialect.records(content, strict=True)))
-        previous = line
-        is_blank = len(row) < 2 and not "".join(row).strip(" \t\x1a")
-        is_comment = not is_blank and row[0].startswith(("#", "```")) and len(row) != top.width
-        if index < top.start or is_comment or (is_blank and top.width > 1):
-            continue
-        if len(row) > top.width and "".join(row[top.width :]).strip():
-            raise InputError(
-                f"line {line} has {len(row)} cells, but the table has {counted(top.width, 'column')}; "
-                "put quotes round cells that hold the separator, or give --separator"
-            )
-        if len(row) < top.width:
-            if dialect.separator == " ":
-                raise InputError(
-                    f"line {line} has {counted(len(row), 'cell')}, but the table has {top.width} columns; "
-                    "between blanks, a missing value must be written as NA or ?"
-                )
-            short.append(line)
-        yield row[: top.width]
+    short, comments, split_comments, line = [], [], [], 0
+    for line, row in islice(_checked_records(content, dialect), top.start, None):
+        if is_blank_line(row):
+            if top.width == 1:  # there a blank line is how a missing value is written
+                yield [""]
+        elif _is_comment_line(row, top.width):
+            if every_row_counts:
+                cause = f"{shortened(dialect.separator.join(row))!r} may be a comment or a row"
+                raise LineError(line, f"{cause}; remove it, or give it all {top.width} cells")
+            comments.append(line)
+            if len(row) > 1 and dialect.separator != " ":
+                split_comments.append(line)
+        else:
+            _check_width(line, row, dialect, top.width)
+            if len(row) < top.width:
+                short.append(line)
+            yield row[: top.width]
+    if not are_few(len(split_comments), line):
+        cause = f"this and {len(split_comments) - 1} more lines may be comments or rows"
+        raise LineError(split_comments[0], f"{cause}; remove them, or give them all {top.width} cells")
+    if comments:
+        top.notes.append(
+            f"Skipped {counted(len(comments), 'comment line')} in the table (first: line {comments[0]})"
+        )
     if short:
         top.notes.append(
             f"{counted(len(short), 'line')} had too few cells (first: line {short[0]}); the rest are missing"
         )
+
+
+def _checked_records(content: bytes, dialect: Dialect) -> Iterator[tuple[int, Row]]:
+    is_checked, previous = False, 0
+    for line, row in dialect.records(content if content.endswith(b"\n") else content + b"\n"):
+        if not is_checked and (line > previous + 1 or (row and row[-1].endswith("\n"))):
+            # A cell that spans lines is right only if every quote is in its place.
+            is_checked = bool(sum(1 for _ in dialect.records(content, strict=True)))
+        previous = line
+        yield line, row
+
+
+def _is_comment_line(row: Row, width: int) -> bool:
+    """`#7,20` is a short row. With nothing after it, only a number shows that `#7` is one too."""
+    if len(row) == width or not row[0].startswith(("#", "```")):
+        return False
+    return is_comment(row) or (len(row) == 1 and not re.match(r"#\d", row[0]))
+
+
+def _check_width(line: int, row: Row, dialect: Dialect, width: int) -> None:
+    if len(row) > width and "".join(row[width:]).strip():
+        remedy = "put quotes round cells that hold the separator, or give --separator"
+    elif len(row) < width and dialect.separator == " ":
+        remedy = "between blanks, a missing value must be written as NA or ?"
+    else:
+        return
+    raise LineError(
+        line, f"it has {counted(len(row), 'cell')}, but the table has {counted(width, 'column')}; {remedy}"
+    )

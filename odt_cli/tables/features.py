@@ -1,44 +1,76 @@
 """The columns of a sheet that can serve to predict, and notes on those that cannot."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
 
-from odt_cli.support.wording import listed
-from odt_cli.tables.columns import Column
-from odt_cli.tables.kinds import read_column
-from odt_cli.tables.sheet import Sheet, unnamed
+from odt_cli.support.errors import InputError
+from odt_cli.tables.columns import Column, unnamed
+from odt_cli.tables.kinds import read_column, read_in_order
+from odt_cli.tables.notes import Notes, Topic
+from odt_cli.tables.sheet import Sheet
+
+_NAMES = Topic("Left out, as text that differs on most rows")
+_COUNTERS = Topic("Left out, as row numbers", "--numeric keeps them")
 
 _NAMELESS = re.compile(rf"{unnamed(0)}|Unnamed: 0(\.\d)?")
+_COUNTER_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|no|nr|num|number|index|idx|row|#)\.?|row.*|obs|observation|case|record|serial|seq|sno|line|counter)"
+    r"|.*[a-z](Id|ID|No|Nr|Number)"
+)
+_LONG_COUNT = 30  # rows
 
 
 def read_features(
     sheet: Sheet, positions: Collection[int], categorical: Collection[int], numeric: Collection[int] = ()
 ) -> tuple[list[Column], list[str]]:
-    """The columns that a tree may test, and notes on the others."""
-    columns, notes, left_out = [], [], defaultdict(list)
+    """The columns that a tree may test, and notes on all that was left out or merged."""
+    columns, notes = [], Notes()
+    orders = _orders(sheet, positions, numeric)
     for at in positions:
-        wanted = "category" if at in categorical else "number" if at in numeric else None
-        column = read_column(sheet, at, wanted)  # type: ignore[arg-type]
+        if at in orders:
+            columns.append(read_in_order(sheet, at, orders[at], notes))
+            continue
+        is_forced = at in categorical or at in numeric
+        column = read_column(
+            sheet, at, ("number" if at in numeric else "category") if is_forced else None, notes
+        )
         if column is None:
-            left_out["text that differs on most rows"].append(sheet.names[at])
-        elif wanted is None and _is_row_index(sheet, at, column):
-            left_out["row numbers with no heading"].append(sheet.names[at])
+            notes.add(_NAMES, sheet.names[at])
+        elif not is_forced and _numbers_the_rows(column, sheet, at, is_alone=len(positions) == 1):
+            notes.add(_COUNTERS, sheet.names[at])
         else:
             columns.append(column)
-            if blanks := column.feature.blanks:
-                notes.append(
-                    f"In {sheet.names[at]}, these count as missing: {listed(list(map(repr, blanks)), 5)}"
-                )
-    return columns, [*(f"Left out, as {why}: {listed(names)}" for why, names in left_out.items()), *notes]
+    return columns, notes.lines(with_remedies=sheet.source is not None)
 
 
-def _is_row_index(sheet: Sheet, position: int, column: Column) -> bool:
-    """pandas and R save their row numbers as a first column with no name."""
-    if not (
-        sheet.has_header and _NAMELESS.fullmatch(sheet.names[position]) and column.values.dtype.kind == "i"
-    ):
+def _orders(sheet: Sheet, positions: Collection[int], numeric: Collection[int]) -> dict[int, tuple[str, ...]]:
+    orders = {}
+    for given, order in sheet.reading.orders:
+        at = sheet.position(given, "--order")
+        if at not in positions or at in numeric or at in orders:
+            raise InputError(
+                f"--order: column {sheet.names[at]!r} must be one that the tree may test, "
+                "have one order, and not be --numeric"
+            )
+        orders[at] = order
+    return orders
+
+
+def _numbers_the_rows(column: Column, sheet: Sheet, position: int, is_alone: bool) -> bool:
+    """A dose or an age may also rise by one on each row, so the heading or the place must agree."""
+    name, values = column.feature.name, column.values
+    if column.feature.kind != "number" or values.dtype.kind not in "iu" or column.gaps is not None:
         return False
-    return len(np.unique(column.values)) == len(column.values)
+    if column.feature.prefix or column.feature.suffix:
+        return False
+    # pandas and R save their row numbers, in any order, as a first column with no name.
+    if sheet.has_header and _NAMELESS.fullmatch(name):
+        return len(np.unique(values)) == len(values)
+    if len(values) < 3 or int(values[-1]) - int(values[0]) != len(values) - 1 or (np.diff(values) != 1).any():
+        return False
+    leads_a_file = (
+        position == 0 and sheet.source is not None and values[0] == 1 and len(values) >= _LONG_COUNT
+    )
+    return bool(_COUNTER_NAME.fullmatch(name)) or (leads_a_file and not is_alone)

@@ -1,6 +1,5 @@
 """From a path to a sheet. The format is told from the content, so standard input is as good as a file."""
 
-import codecs
 import re
 import sys
 from dataclasses import replace
@@ -13,11 +12,11 @@ from odt_cli.support.memory import require_memory
 from odt_cli.tables import arff, item_lists
 from odt_cli.tables.delimited import read_delimited
 from odt_cli.tables.frames import read_parquet
-from odt_cli.tables.sheet import Reading, Sheet
+from odt_cli.tables.sheet import Reading, Sheet, naming
+from odt_cli.tables.text import as_utf8
 
 _GROWTH = 4  # bytes of memory for each byte of text
 _CHUNK = 1 << 24
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def source_name(path: str | Path) -> str:
@@ -27,11 +26,8 @@ def source_name(path: str | Path) -> str:
 def read_sheet(path: str | Path, reading: Reading) -> Sheet:
     """`-` is standard input."""
     try:
-        return replace(_parsed(Path(path), _content(path), reading), source=source_name(path))
-    except InputError as error:
-        if str(error).startswith((f"{Path(path)},", f"{Path(path)}:")):
-            raise
-        raise InputError(f"{source_name(path)}: {error}") from error
+        with naming(source_name(path)):
+            return replace(_parsed(_content(path), reading), source=source_name(path))
     except OSError as error:
         raise InputError(f"cannot read {source_name(path)}: {error.strerror or error}") from error
 
@@ -57,7 +53,7 @@ def _drained(stream: pa.NativeFile) -> bytes:
     return b"".join(chunks)
 
 
-def _parsed(path: Path, content: bytes, reading: Reading) -> Sheet:
+def _parsed(content: bytes, reading: Reading) -> Sheet:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from odt_cli.tables.workbook import read_workbook
 
@@ -66,42 +62,11 @@ def _parsed(path: Path, content: bytes, reading: Reading) -> Sheet:
         raise InputError("--sheet applies to workbooks only")
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content):
         return read_parquet(content, reading)
-    content = _as_utf8(content, reading.encoding)
+    content = as_utf8(content, reading.encoding)
     if reading.layout != "itemsets" and arff.is_arff(content):
         return arff.read_arff(content, reading)
     if re.match(rb'(?i)\s*+(\[\s*[\[{]|\{\s*"|<(\?xml|!doctype|html|table))', content):
         raise InputError("it holds JSON, XML or HTML; save the table as CSV, Excel, Parquet or ARFF")
-    left_open = reading.layout is None and reading.separator is None and reading.header is None
-    if reading.layout == "itemsets" or (left_open and item_lists.are_item_lists(content, reading)):
-        return item_lists.read_item_lists(path, content, reading)
+    if item_lists.are_item_lists(content, reading):
+        return item_lists.read_item_lists(content, reading)
     return read_delimited(content, reading)
-
-
-def _is_utf8(content: bytes) -> bool:
-    """Never left to a guess, which takes some short UTF-8 files for Windows-1252."""
-    return b"\0" not in content[:4] and (
-        content.isascii() or content.decode(errors="replace").encode() == content
-    )
-
-
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
-    """With line feeds for line ends."""
-    if encoding:
-        try:
-            content = content.decode(encoding).removeprefix("\ufeff").encode()
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"it cannot be read with --encoding {encoding}: {error}") from error
-    elif _is_utf8(content):
-        content = content.removeprefix(codecs.BOM_UTF8)
-    else:
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-        if guess is None:
-            raise InputError(
-                "it is not text in UTF-8, UTF-16 or Windows-1252; if it is text, give --encoding"
-            )
-        content = str(guess).removeprefix("\ufeff").encode()
-    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", content[:4096])) > max(2, len(content[:4096]) // 20):
-        raise InputError("it is not text, nor an Excel or Parquet file")
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content

@@ -1,5 +1,6 @@
 """Tables that are typed already: Arrow's, pandas' and numpy's."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,9 @@ import pyarrow as pa
 
 from odt_cli.support.errors import InputError
 from odt_cli.support.memory import require_memory
-from odt_cli.tables.cells import cell_text
+from odt_cli.tables.cells import cell_text, is_text
 from odt_cli.tables.limits import check_shape
-from odt_cli.tables.sheet import Cells, Reading, Sheet, distinct_names
+from odt_cli.tables.sheet import Cells, Declared, Reading, Sheet, distinct_names
 
 
 def read_parquet(content: bytes, reading: Reading) -> Sheet:
@@ -22,15 +23,33 @@ def read_parquet(content: bytes, reading: Reading) -> Sheet:
         table = file.read(use_threads=False)
         table.validate(full=True)
         stored_index = [name for name in table.column_names if name.startswith("__index_level_")]
-        return from_arrow(table.drop_columns(stored_index), "Parquet", reading)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        return _parquet_sheet(_with_categories(table.drop_columns(stored_index)), reading)
+    except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError(f"this Parquet file is damaged or cut short ({error})") from error
 
 
-def from_arrow(table: pa.Table, form: str, reading: Reading) -> Sheet:
-    names = distinct_names(table.column_names)
+def _with_categories(table: pa.Table) -> pa.Table:
+    """Parquet keeps a category of numbers as numbers, and pandas notes beside it what they were."""
+    for about in (table.schema.pandas_metadata or {}).get("columns", []):
+        at = table.schema.get_field_index(str(about.get("field_name")))
+        is_unordered = about.get("pandas_type") == "categorical" and not (about.get("metadata") or {}).get(
+            "ordered"
+        )
+        if at >= 0 and is_unordered:
+            table = table.set_column(at, table.column_names[at], table.column(at).dictionary_encode())
+    return table
+
+
+def _parquet_sheet(table: pa.Table, reading: Reading) -> Sheet:
+    text = Declared(is_text=True)
     return Sheet(
-        names, table.column, table.num_rows, form, decimal=reading.decimal or ".", dates=reading.dates
+        distinct_names(table.column_names),
+        table.column,
+        table.num_rows,
+        "Parquet",
+        decimal=reading.decimal or ".",
+        reading=reading,
+        declarations={at: text for at, column in enumerate(table.columns) if is_text(column)},
     )
 
 
@@ -70,7 +89,9 @@ def series_cells(series: Any) -> Cells:
     if series.dtype.name == "category":  # its categories may be of any type, such as intervals
         codes = series.cat.codes.to_numpy()
         names = pa.array([cell_text(category) for category in series.cat.categories], pa.string())
-        return pa.DictionaryArray.from_arrays(codes, names, mask=codes < 0, safe=False)
+        return pa.DictionaryArray.from_arrays(
+            codes, names, mask=codes < 0, ordered=series.cat.ordered, safe=False
+        )
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, TypeError):

@@ -1,179 +1,211 @@
-"""From cells to a typed column: by its content when fitting, and as the model remembers it afterwards."""
+"""What kind of column some cells make, in training.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+An option decides first, then the type that the file or the frame declares, and last the cells' spelling.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from odt_cli.support.errors import InputError
-from odt_cli.support.wording import shortened
+from odt_cli.support.wording import counted, listed
 from odt_cli.tables import dates, numbers
-from odt_cli.tables.categories import categories_of, matched
-from odt_cli.tables.cells import NO_NUMBER, Words, as_arrow, is_text, mask, words_of
-from odt_cli.tables.columns import DAY, MOMENTS, SECOND, Column, Feature, Kind
+from odt_cli.tables.categories import READ_AS_MISSING, find_categories, match_categories, without_missing
+from odt_cli.tables.cells import Words, declared_order, mask, matching, words_of
+from odt_cli.tables.columns import Column, Feature
+from odt_cli.tables.date_columns import settle_dates, short_years
 from odt_cli.tables.limits import MAX_CATEGORIES
-from odt_cli.tables.sheet import Cells, Sheet
+from odt_cli.tables.notes import Notes, Topic, are_few
+from odt_cli.tables.number_columns import given_mark, settle_numbers
+from odt_cli.tables.parsed import Parsed, refuse_any
+from odt_cli.tables.sheet import Cells, Declared, Sheet
+from odt_cli.tables.spellings import MISSING, tidy
+from odt_cli.tables.typed import booleans_as_numbers, dates_if_midnight, kind_of, native, typed_column
 
-_TICKS = {"s": SECOND, "ms": 10**6, "us": 10**3, "ns": 1}
 _MANY = 32  # distinct values; fewer are never taken for identifiers unless no two rows agree
+_ENOUGH_VALUES = 10  # distinct ones, for words among them not to make the column a category
 
-
-@dataclass(frozen=True)
-class _Attempt:
-    """A column of text read as numbers or as moments."""
-
-    feature: Feature
-    values: pa.Array  # for each distinct cell
-    strays: np.ndarray  # positions of the distinct cells that are neither read nor missing
-    doubt: InputError | None
-
-    def column(self, words: Words) -> Column:
-        if self.doubt:
-            raise self.doubt
-        return _typed(self.feature, self.values).take(words.codes)
+_CODES = Topic("Not read as numbers, since leading zeros make a code", "--numeric overrules")
+_LIMITS = Topic("Read as just under or just over the number, for < and >")
+_CENTURY = Topic("Years of two digits are read as", "--first-year overrules")
 
 
 def read_column(
-    sheet: Sheet, position: int, wanted: Literal["number", "category"] | None = None
+    sheet: Sheet,
+    position: int,
+    wanted: Literal["number", "category"] | None = None,
+    notes: Notes | None = None,
 ) -> Column | None:
     """None for text that names the rows instead of grouping them."""
-    name, cells = sheet.names[position], _native(sheet.cells(position))
-    if wanted != "category":
-        if (kind := _declared_kind(cells)) is not None:
-            return _settled(_typed(Feature(name, kind), cells))
-        if is_text(cells) and (plain := numbers.plain_numbers(cells, sheet.decimal)) is not None:
-            return _typed(Feature(name, "number", decimal=sheet.decimal or "."), plain)
+    notes = notes or Notes()
+    cells, declared = native(sheet.cells(position)), sheet.declared(position)
+    feature = Feature(sheet.names[position], "number", missing=sheet.reading.missing)
+    cells = booleans_as_numbers(cells) if wanted == "number" else cells
+    kind = kind_of(cells)
+    if wanted == "category" or (kind == "category" and wanted is None):
+        return _declared_categories(feature, cells, declared, notes)
+    if kind not in (None, "category"):
+        return dates_if_midnight(typed_column(replace(feature, kind=kind), cells))
+    feature = replace(feature, is_fraction=True) if declared.is_percent else feature
+    missing = MISSING if feature.missing is None else feature.missing
+    if kind is None and not declared.is_text and not declared.date_format:
+        mark = given_mark(sheet, declared) or sheet.decimal
+        if (plain := numbers.plain_numbers(cells, mark, missing)) is not None:
+            return typed_column(replace(feature, decimal=mark or "."), plain)
     words = words_of(cells)
-    is_free = wanted is None and is_text(cells)
-    if wanted == "number" or is_free:
-        for attempt in _attempts(name, words, sheet, only_numbers=wanted == "number"):
-            if wanted or _is_convincing(attempt, words):
-                blanks = tuple(sorted(set(words.distinct.take(attempt.strays).to_pylist())))
-                return _settled(attempt.column(words).described(blanks=blanks))
-    distinct = pc.count_distinct(words.distinct).as_py()
-    if is_free and (distinct == sheet.n_rows > 2 or distinct > max(_MANY, sheet.n_rows / 2)):
+    present = words.without(missing)
+    if wanted == "number" or declared.is_number:
+        return _accepted(settle_numbers(feature, present, sheet, declared), notes)
+    if declared.date_format:
+        parsed = settle_dates(feature, present, sheet, declared)
+        refuse_any(feature, present, parsed.strays, "is not a date in the format that the file declares")
+        return _accepted(parsed, notes)
+    for parsed in _guesses(feature, present, sheet, declared, notes):
+        if _is_convincing(parsed) and not (declared.is_text and _stays_text(parsed)):
+            _refuse_many_strays(parsed)
+            return _accepted(parsed, notes)
+    if _names_rows(present):
         return None
-    if distinct > MAX_CATEGORIES:
-        raise InputError(
-            f"column {name!r} has {distinct:,} categories; the limit is {MAX_CATEGORIES:,}: leave it out"
-        )
-    names, codes = categories_of(words)
-    if {category.lower() for category in names} <= {"true", "false"}:
-        names = tuple(category.lower() for category in names)
-    return Column(Feature(name, "category", categories=names), codes)
+    return _categories(feature, words, notes, is_declared=declared.is_text, as_spelt=declared.is_text)
 
 
-def read_as(feature: Feature, sheet: Sheet, position: int) -> Column:
-    cells = _native(sheet.cells(position))
-    if feature.kind == "category":
-        return Column(feature, matched(words_of(cells), feature.categories))
-    kind = _declared_kind(cells)
-    if kind is not None and (kind == "number") == (feature.kind == "number"):
-        return _typed(feature, cells)
-    decimal = sheet.decimal or feature.decimal
-    if feature.kind == "number" and not isinstance(cells, np.ndarray):
-        if pa.types.is_boolean(cells.type):
-            return _typed(feature, cells.cast(pa.uint8()))
-        if is_text(cells) and (plain := numbers.plain_numbers(cells, decimal)) is not None:
-            return _typed(feature, plain)
-    words = words_of(cells)
-    attempt = _attempt(feature, words, decimal, sheet.dates or feature.dates)
-    known = set(feature.blanks)
-    for stray, cell in zip(attempt.strays, words.distinct.take(attempt.strays).to_pylist(), strict=True):
-        if cell not in known and (words.codes == stray).any():
-            raise InputError(
-                f"column {feature.name!r}, row {words.first_row(stray)}: {shortened(cell)!r} is not a "
-                f"{feature.kind}; correct it, or leave the cell empty"
-            )
-    return attempt.column(words)
-
-
-def _native(cells: Cells) -> Cells:
-    """Arrays of numbers are used where they lie; all else goes through Arrow."""
-    is_numeric = isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf" and cells.dtype.itemsize <= 8
-    return cells if is_numeric else as_arrow(cells)
-
-
-def _declared_kind(cells: Cells) -> Kind | None:
-    if isinstance(cells, np.ndarray):
-        return "number"
-    if is_text(cells):
-        return None
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        return "timestamp"
-    is_number = (pa.types.is_integer, pa.types.is_floating, pa.types.is_duration)
-    return "number" if any(test(cells.type) for test in is_number) else None
-
-
-def _typed(feature: Feature, cells: Any) -> Column:
-    if isinstance(cells, np.ndarray):
-        return Column(feature, cells)
-    if pa.types.is_duration(cells.type):
-        seconds = cells.cast(pa.int64()).to_numpy(zero_copy_only=False) / (SECOND // _TICKS[cells.type.unit])
-        return Column(replace(feature, suffix=" s"), seconds)
-    if pa.types.is_floating(cells.type):
-        return Column(feature, cells.to_numpy(zero_copy_only=False))
-    tick = 1
-    if feature.kind in MOMENTS:
-        if pa.types.is_date(cells.type):
-            cells = cells.cast(pa.timestamp("ms"))
-        elif cells.type.tz:
-            feature = replace(feature, suffix=" UTC")
-        tick, cells = _TICKS[cells.type.unit], cells.cast(pa.int64())
-    gaps = mask(cells.is_null()) if cells.null_count else None
-    return Column(feature, (cells if gaps is None else cells.fill_null(0)).to_numpy(), gaps, tick)
-
-
-def _settled(column: Column) -> Column:
-    """Timestamps that all fall on midnight are dates."""
-    if column.feature.kind == "timestamp" and not (column.values % (DAY // column.tick)).any():
-        return column.described(kind="date")
+def read_in_order(sheet: Sheet, position: int, order: Sequence[str], notes: Notes) -> Column:
+    """As the categories of `order`, which must cover the column."""
+    feature = _ordered(Feature(sheet.names[position], "category", missing=sheet.reading.missing), order)
+    words = words_of(sheet.cells(position))
+    column = match_categories(feature, words, notes)
+    is_unlisted = np.bincount(words.codes[column.values > len(order)], minlength=len(words.distinct)) > 0
+    refuse_any(
+        feature, words, is_unlisted, "is not among the values of --order; add it there, or to --missing"
+    )
     return column
 
 
-def _attempts(name: str, words: Words, sheet: Sheet, only_numbers: bool) -> Iterator[_Attempt]:
+def are_declared_text(cells: Cells, declared: Declared) -> bool:
+    """Whether the source has a null of its own for these cells, and has said that each spelling is a value."""
+    return declared.is_text or kind_of(native(cells)) == "category"
+
+
+def _declared_categories(feature: Feature, cells: Cells, declared: Declared, notes: Notes) -> Column:
+    words = words_of(cells)
+    if (order := declared_order(cells)) is not None:
+        kept = [
+            name for name in dict.fromkeys(map(tidy, order)) if name not in ("", *(feature.missing or ()))
+        ]
+        _check_count(feature, len(kept))
+        find_categories(feature, words, notes, as_spelt=True)  # for its notes on spellings that look alike
+        return match_categories(_ordered(feature, kept), words, notes)
+    return _categories(feature, words, notes, are_declared_text(cells, declared), as_spelt=True)
+
+
+def _ordered(feature: Feature, order: Sequence[str]) -> Feature:
+    return replace(feature, kind="category", categories=tuple(map(tidy, order)), is_ordered=True)
+
+
+def _categories(feature: Feature, words: Words, notes: Notes, is_declared: bool, as_spelt: bool) -> Column:
+    _check_count(feature, pc.count_distinct(words.distinct).as_py())
+    column = read_categories(feature, words, notes, is_declared, as_spelt)
+    lowered = tuple(category.lower() for category in column.feature.categories)
+    if lowered in (("false", "true"), ("false",), ("true",)):
+        return column.described(categories=lowered)
+    return column
+
+
+def read_categories(
+    feature: Feature, words: Words, notes: Notes, is_declared: bool, as_spelt: bool
+) -> Column:
+    """Declared text has no words for missing but those that the user gives."""
+    feature = Feature(feature.name, "category", missing=feature.missing)
+    if not is_declared or feature.missing is not None:
+        words = without_missing(feature, words, notes)
+    if is_declared and words.n_rows_with(matching(words.written, r"^\s*$")):
+        notes.add(Topic(READ_AS_MISSING.heading), f"empty text in {feature.name}")
+    return find_categories(feature, words, notes, as_spelt)
+
+
+def _check_count(feature: Feature, count: int) -> None:
+    if count > MAX_CATEGORIES:
+        raise InputError(
+            f"column {feature.name!r} has {count:,} categories; the limit is {MAX_CATEGORIES:,}: leave it out"
+        )
+
+
+def _guesses(
+    feature: Feature, words: Words, sheet: Sheet, declared: Declared, notes: Notes
+) -> Iterator[Parsed]:
     sample = words.distinct[:200].drop_null().to_pylist()
-    if only_numbers or not sample or any(map(numbers.looks_numeric, sample)):
-        prefix, suffix = numbers.usual_unit(words.distinct)
-        yield _attempt(Feature(name, "number", prefix=prefix, suffix=suffix), words, sheet.decimal, None)
+    if not sample or any(map(numbers.looks_numeric, sample)):
+        parsed = settle_numbers(feature, words, sheet, declared)
+        if not _are_codes(parsed):
+            yield parsed
+        elif _is_convincing(parsed) and not declared.is_text:
+            notes.add(_CODES, feature.name)
     if any(map(dates.looks_dated, sample)):
-        kind: Kind = "time" if dates.are_times(words.distinct) else "timestamp"
-        suffix = " UTC" if dates.have_zones(words.distinct) else ""
-        yield _attempt(Feature(name, kind, suffix=suffix), words, None, sheet.dates)
+        yield settle_dates(feature, words, sheet, declared)
 
 
-def _attempt(
-    feature: Feature, words: Words, decimal: numbers.Mark | None, order: dates.Order | None
-) -> _Attempt:
-    text, doubt = words.distinct, None
-    if feature.kind == "number":
-        values, mark, cell = numbers.parse_numbers(text, decimal, (feature.prefix, feature.suffix))
-        feature, doubt = (
-            replace(feature, decimal=mark),
-            numbers.unclear_mark(feature.name, cell) if cell else None,
+def _are_codes(parsed: Parsed) -> bool:
+    """Whether whole numbers have leading zeros: to pad them to one width, or too often for slips."""
+    words = parsed.words
+    is_padded = matching(words.distinct, r"^0\d+$")
+    if not is_padded.any() or not pa.types.is_integer(parsed.values.type):
+        return False
+    widths = pc.utf8_length(words.distinct.filter(parsed.values.is_valid()))
+    return len(widths.unique()) == 1 or not are_few(words.n_rows_with(is_padded), len(words.codes))
+
+
+def _is_convincing(parsed: Parsed) -> bool:
+    """Some words among many distinct values stand for no value. Among few, as in 1, 2, 3+, all are categories."""
+    words = parsed.words
+    is_filled = mask(words.distinct.is_valid())
+    n_values, n_strays = int((is_filled & ~parsed.unread).sum()), int(parsed.strays.sum())
+    if not n_strays and not parsed.feature.has_limits:
+        return n_values > 0 or not is_filled.any()
+    are_rare = words.n_rows_with(parsed.strays) <= 0.02 * words.n_rows_with(is_filled)
+    return n_values >= _ENOUGH_VALUES and (are_rare or n_strays <= min(5, n_values // 10))
+
+
+def _stays_text(parsed: Parsed) -> bool:
+    """Declared text is parsed only if no type could have held it as it stands, or no category could."""
+    if parsed.unread.any():
+        return True
+    feature = parsed.feature
+    is_bare_number = feature.kind == "number" and not (feature.prefix or feature.suffix)
+    return is_bare_number and not (pa.types.is_floating(parsed.values.type) and _names_rows(parsed.words))
+
+
+def _refuse_many_strays(parsed: Parsed) -> None:
+    """As missing values they become one with each other and with the empty cells."""
+    words, name = parsed.words, parsed.feature.name
+    n_rows = words.n_rows_with(parsed.strays)
+    if are_few(n_rows, len(words.codes)):
+        return
+    strays = words.spellings(parsed.strays)
+    if len(strays) > 1 or words.n_rows_with(mask(parsed.values.is_null())) > n_rows:
+        as_missing = f"--numeric {name!r}" if parsed.feature.kind == "number" else "--missing"
+        raise InputError(
+            f"column {name!r} has words among its {parsed.feature.kind}s in {counted(n_rows, 'row')}: "
+            f"{listed(list(map(repr, strays)), 5)}; count them all as missing with {as_missing}, "
+            f"or keep them apart with --categorical {name!r}"
         )
-    elif feature.kind == "time":
-        values = dates.parse_times(text)
-    else:
-        values, order, cell = dates.parse_dates(text, order)
-        feature, doubt = (
-            replace(feature, dates=order),
-            dates.unclear_order(feature.name, cell) if cell else None,
-        )
-    if feature.kind != "number":
-        values = values.cast(pa.timestamp(values.type.unit))
-    blank = mask(text.is_null()) | mask(pc.is_in(pc.utf8_lower(text), pa.array(NO_NUMBER, text.type)))
-    return _Attempt(feature, values, np.flatnonzero(mask(values.is_null()) & ~blank), doubt)
 
 
-def _is_convincing(attempt: _Attempt, words: Words) -> bool:
-    """A few words among many distinct values are slips. Among few, as in 1, 2, 3+, all are categories."""
-    read = len(attempt.values) - attempt.values.null_count
-    if not len(attempt.strays):
-        return read > 0 or words.distinct.null_count == len(words.distinct)
-    counts = words.counts()
-    rare = counts[attempt.strays].sum() <= 0.02 * counts[mask(words.distinct.is_valid())].sum()
-    return read >= 10 and (rare or len(attempt.strays) <= min(5, read // 10))
+def _accepted(parsed: Parsed, notes: Notes) -> Column:
+    column, name = parsed.column(), parsed.feature.name
+    for word in parsed.words.spellings(parsed.unread):
+        notes.add(READ_AS_MISSING, f"{word!r} in {name}")
+    if parsed.feature.has_limits:
+        notes.add(_LIMITS, name)
+    if parsed.feature.kind == "timestamp" and (is_short := short_years(parsed)).any():
+        years = dates.years_of(parsed.values)[is_short]
+        notes.add(_CENTURY, f"{years.min()} to {years.max()} in {name}")
+    return dates_if_midnight(column.described(blanks=tuple(parsed.words.spellings(parsed.strays))))
+
+
+def _names_rows(words: Words) -> bool:
+    n_distinct, n_rows = pc.count_distinct(words.distinct).as_py(), len(words.codes)
+    return n_distinct == n_rows > 2 or n_distinct > max(_MANY, n_rows / 2)

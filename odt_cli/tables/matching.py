@@ -1,19 +1,17 @@
-"""Find a model's columns in another table, and read them as they were read in training."""
+"""Rows for a fitted model: its columns found in another table, and read as they were in training."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from odt_cli.support.errors import InputError
 from odt_cli.support.wording import counted, listed
 from odt_cli.tables import item_lists
-from odt_cli.tables.categories import matched
-from odt_cli.tables.cells import words_of
+from odt_cli.tables.body import is_blank
 from odt_cli.tables.columns import Column, Feature, Schema
 from odt_cli.tables.files import read_sheet
-from odt_cli.tables.kinds import read_as
-from odt_cli.tables.sheet import Reading, Sheet, naming, unnamed
+from odt_cli.tables.notes import Notes
+from odt_cli.tables.settled import read_as
+from odt_cli.tables.sheet import Reading, Sheet, naming
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,65 +25,98 @@ class NewRows:
 def read_rows(source: str | Path | Sheet, schema: Schema, reading: Reading | None = None) -> NewRows:
     """A file or a sheet, read as the training table was. A given sheet's own notes are not repeated."""
     sheet = source if isinstance(source, Sheet) else read_sheet_for(source, schema, reading)
+    notes = Notes()
     with naming(sheet.source):
-        columns = read_for(list(schema.features), sheet)
-    notes = [*([] if sheet is source else sheet.notes), *novelties(list(schema.features), columns)]
+        positions = _positions(sheet, schema)
+        columns = {
+            feature.name: read_as(feature, sheet, positions[feature.name], notes)
+            for feature in schema.features
+        }
+        lines = [
+            *(() if sheet is source else sheet.notes),
+            *_doubts_on_first_row(sheet, schema, columns),
+            *notes.lines(with_remedies=sheet.source is not None),
+            *(line for feature in schema.features for line in _novelties(feature, columns[feature.name])),
+        ]
     return NewRows(
-        columns, sheet.n_rows, [f"{sheet.source}: {note}" if sheet.source else note for note in notes], sheet
+        columns, sheet.n_rows, [f"{sheet.source}: {line}" if sheet.source else line for line in lines], sheet
     )
 
 
 def read_sheet_for(path: str | Path, schema: Schema, reading: Reading | None = None) -> Sheet:
     """A file's cells under the training table's names."""
-    sheet = read_sheet(path, replace(reading or Reading(), known_names=schema.names))
-    with naming(sheet.source):
-        return aligned(sheet, schema.names, *schema.outputs) if schema.features else sheet
-
-
-def aligned(sheet: Sheet, names: tuple[str, ...], *outputs: str) -> Sheet:
-    """Where either table had no header, columns go by position: all of training's, or all but the target."""
-    trained_unnamed = all(name == unnamed(position) for position, name in enumerate(names))
-    if sheet.form == item_lists.FORM or (sheet.has_header and not trained_unnamed):
-        return sheet
-    if sheet.has_header and any(name in names for name in sheet.names):
-        return sheet
-    for layout in (list(names), [name for name in names if name not in outputs]):
-        if len(layout) == len(sheet.names):
-            notes = (
-                [] if trained_unnamed else ["It has no header, so its columns are taken in training's order"]
-            )
-            return replace(sheet, names=layout, notes=[*sheet.notes, *notes])
-    raise InputError(
-        f"without names to go by, the table needs {counted(len(names), 'column')} as in training, or "
-        f"{len(names) - 1} without the target, but it has {len(sheet.names)}"
+    sheet = read_sheet(path, replace(reading or Reading(), schema=schema))
+    has_the_names = sheet.has_header and (
+        schema.has_header or any(name in schema.names for name in sheet.names)
     )
+    if sheet.reading.header and all(sheet.find(name) is None for name in schema.names):
+        has_the_names = False  # the user says that there is a header, and it is not training's
+    if has_the_names or sheet.form == item_lists.FORM or not schema.features:
+        return sheet
+    with naming(sheet.source):
+        return _by_position(sheet, schema)
 
 
-def read_for(features: list[Feature], sheet: Sheet) -> dict[str, Column]:
-    positions = {feature.name: sheet.find(feature.name) for feature in features}
-    if lacking := [repr(name) for name, position in positions.items() if position is None]:
+def _by_position(sheet: Sheet, schema: Schema) -> Sheet:
+    every, inputs = schema.layouts()
+    names = next((layout for layout in (every, inputs) if len(layout) == len(sheet.names)), None)
+    if names is None:
+        tested = listed([repr(feature.name) for feature in schema.features], 20)
         raise InputError(
-            f"the tree needs the column{'s' * (len(lacking) > 1)} {listed(lacking, 20)}, "
-            f"but the table has only {listed(sheet.names, 12)}"
+            (f"the tree needs the columns {tested}, and no header names them; " if schema.has_header else "")
+            + f"without names to go by, the table needs {counted(len(every), 'column')} as in training, or "
+            f"{len(inputs)} without the target, but it has {len(sheet.names)}"
         )
-    return {feature.name: read_as(feature, sheet, positions[feature.name] or 0) for feature in features}
+    may_lack_target = names is every and len(inputs) == len(every) - 1 and inputs != every[:-1]
+    if (
+        may_lack_target
+        and not sheet.has_header
+        and sheet.n_rows > 1
+        and is_blank(sheet.cells(len(names) - 1))
+    ):
+        raise InputError(
+            "its last column is empty, so it may have the target, or lack it and end each line with a separator; "
+            f"add a header: {listed(every, 12)}"
+        )
+    notes = ["It has no header with the model's names, so its columns are taken in training's order"]
+    return replace(sheet, names=names, notes=[*sheet.notes, *(notes if schema.has_header else ())])
 
 
-def novelties(features: list[Feature], columns: dict[str, Column]) -> list[str]:
-    """Notes on values that training did not have."""
+def _positions(sheet: Sheet, schema: Schema) -> dict[str, int]:
+    positions, lacking = {}, []
+    for feature in schema.features:
+        at = sheet.find(feature.name)
+        # Where training had both `age` and `Age`, one cannot stand in for the other.
+        if at is None or (sheet.names[at] != feature.name and sheet.names[at] in schema.names):
+            lacking.append(repr(feature.name))
+        else:
+            positions[feature.name] = at
+    if lacking:
+        noun = "column" if len(lacking) == 1 else "columns"
+        raise InputError(
+            f"the tree needs the {noun} {listed(lacking, 20)}, but the table has only {listed(sheet.names, 12)}"
+        )
+    return positions
+
+
+def _doubts_on_first_row(sheet: Sheet, schema: Schema, columns: dict[str, Column]) -> list[str]:
+    """A header in other words than training's shows as a first row in which every category is new."""
+    if sheet.has_header or sheet.reading.header is not None or not (columns and sheet.n_rows):
+        return []
+    if not all(column.take(slice(1)).is_new()[0] for column in columns.values()):
+        return []
+    if schema.has_header:
+        raise InputError(
+            f"row 1 has neither the names {listed(list(map(repr, columns)), 20)} nor any value met in training; "
+            "give --header to take the columns below it in training's order, or --no-header if it is data"
+        )
+    return ["Row 1 has no value met in training; if it is a header, give --header"]
+
+
+def _novelties(feature: Feature, column: Column) -> list[str]:
     notes = []
-    for feature in features:
-        column = columns[feature.name]
-        if feature.kind == "category" and (new := int((column.values > len(feature.categories)).sum())):
-            notes.append(f"{feature.name} has a category not met in training in {counted(new, 'row')}")
-        if not feature.has_missing and (gaps := int(column.missing().sum())):
-            notes.append(f"{feature.name} is missing in {counted(gaps, 'row')}, and never was in training")
+    if feature.kind == "category" and (n_new := int(column.is_new().sum())):
+        notes.append(f"{feature.name} has a category not met in training in {counted(n_new, 'row')}")
+    if not feature.has_missing and (n_missing := int(column.missing().sum())):
+        notes.append(f"{feature.name} is missing in {counted(n_missing, 'row')}, and never was in training")
     return notes
-
-
-def labels_for(classes: tuple[object, ...], target: str, sheet: Sheet) -> np.ndarray:
-    """Positions in `classes`; one past the end is no label, and two past it a class not met in training."""
-    position = sheet.find(target)
-    if position is None:
-        raise InputError(f"it has no column {target!r} to score against")
-    return matched(words_of(sheet.cells(position)), [str(label) for label in classes]).astype(np.int32)

@@ -3,17 +3,15 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from odt_cli.support.errors import InputError
-from odt_cli.tables.cells import mask
-
-Mark = Literal[".", ","]
+from odt_cli.tables.cells import mask, matching, nulled
+from odt_cli.tables.columns import Mark
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -24,10 +22,13 @@ def _pattern(decimal: str, thousands: str) -> str:
     return rf"^[+-]?(?:(?:{body})(?:[eE][+-]?\d+)?|(?i:inf|infinity))$".replace(r"\u2019", "\u2019")
 
 
-_WITH_POINT, _WITH_COMMA = _pattern(r"\.", ","), _pattern(",", r"\.")
+WITH_MARK: dict[Mark, str] = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
+LIMIT = "^[<>] ?"  # a laboratory's limit of detection
 _PLAIN = re.compile(r"(?:[-+]?[\d.,]++(?:[eE][-+]?\d++)?(?: |$))*+")
 _TO_WHOLE = (pc.CastOptions(pa.int64()), pc.CastOptions(pa.uint64()))
 _TO_FLOAT = (pc.CastOptions(pa.float64()),)
+_ZERO = pc.MatchSubstringOptions("0")
 _TRIAL = 256  # cells
 _CURRENCY = "$€£¥₹₩₽"
 _WITH_UNIT = re.compile(
@@ -36,53 +37,61 @@ _WITH_UNIT = re.compile(
 )
 
 
+class Numerals:
+    """Cells without their unit, and the decimal marks with which each is a number."""
+
+    def __init__(self, text: pa.Array, unit: tuple[str, str] = ("", "")) -> None:
+        self.text = _bare(text, unit)
+        self.fits = {mark: matching(self.text, pattern) for mark, pattern in WITH_MARK.items()}
+
+    def only_with(self, mark: Mark) -> np.ndarray:
+        return self.fits[mark] & ~self.fits[OTHER_MARK[mark]]
+
+    def evident_mark(self) -> Mark | None:
+        """The mark of most of the cells that can be read in only one way."""
+        return _leader(int(self.only_with(",").sum()) - int(self.only_with(".").sum()))
+
+    def with_thousands(self, mark: Mark) -> np.ndarray:
+        """The cells that hold a thousands mark, if `mark` is the decimal one."""
+        return self.fits[mark] & mask(pc.match_substring(self.text, OTHER_MARK[mark]))
+
+    def ambiguous(self) -> np.ndarray:
+        """The cells, such as 1,234, whose value depends on the mark."""
+        either = self.fits["."] & self.fits[","]
+        return either & matching(self.text, "[.,]") if either.any() else either
+
+    def values(self, mark: Mark) -> pa.Array:
+        """Null for cells that are no number. `mark` decides only the ambiguous ones."""
+        by_comma = self.fits[","] if mark == "," else self.only_with(",")
+        digits = pc.replace_substring_regex(self.text, "[, '\u2019]|^\\+", "")
+        if by_comma.any():
+            ungrouped = pc.replace_substring_regex(self.text, "[. '\u2019]|^\\+", "")
+            digits = pc.if_else(pa.array(by_comma), pc.replace_substring(ungrouped, ",", "."), digits)
+        digits = pc.if_else(pa.array(self.fits["."] | self.fits[","]), digits, None)
+        whole = _cast(pc.replace_substring_regex(digits, r"\.0*$", ""), _TO_WHOLE)
+        return digits.cast(pa.float64()) if whole is None else whole
+
+
 def looks_numeric(text: str) -> bool:
-    return bool(re.match(_WITH_POINT, text) or (len(text) < 60 and _WITH_UNIT.fullmatch(_ascii(text))))
+    return bool(re.match(WITH_MARK["."], text) or (len(text) < 60 and _WITH_UNIT.fullmatch(_ascii(text))))
 
 
 def decimal_mark(cells: Iterable[str]) -> Mark | None:
-    """The mark that most of those cells use which can be read in only one way."""
+    """As `Numerals.evident_mark`, for a few cells with any units."""
     bare = [cell.strip(f" %{_CURRENCY}") for cell in cells if "," in cell or "." in cell]
-    lead = sum(bool(re.match(_WITH_COMMA, cell)) - bool(re.match(_WITH_POINT, cell)) for cell in bare)
-    return None if not lead else "," if lead > 0 else "."
+    n_fitting = {mark: sum(1 for cell in bare if re.match(WITH_MARK[mark], cell)) for mark in WITH_MARK}
+    return _leader(n_fitting[","] - n_fitting["."])
 
 
-def plain_numbers(text: Any, decimal: Mark | None) -> Any | None:
-    """The fast path: the whole column, if Arrow can read all of it as it stands.
-
-    A cast is slow on each cell that fails, so a few cells choose the casts, and more try them out.
-    """
-    first = " ".join(filter(None, text[:8].to_pylist()))
-    if not len(text) or not _PLAIN.fullmatch(first):
+def plain_numbers(text: Any, decimal: Mark | None, missing: Collection[str] = ()) -> Any | None:
+    """The fast path: the whole column, if Arrow can read it as it stands and none of it may be a code."""
+    first = text[:8].to_pylist()
+    sample = " ".join(cell for cell in first if cell and cell not in missing)
+    if not len(text) or not _PLAIN.fullmatch(sample):
         return None
-    if decimal == "," and (swapped := _with_points(text)) is not None:
-        text, first, decimal = swapped, first.replace(",", "."), "."
-    casts = (*(() if "." in first else _TO_WHOLE), *(_TO_FLOAT if decimal == "." else ()))
-    for cast in casts:
-        try:
-            if len(text) > 4 * _TRIAL:
-                pc.call_function("cast", [text[:_TRIAL]], cast)
-            numbers = pc.call_function("cast", [text], cast)
-        except pa.ArrowInvalid:
-            continue
-        if pa.types.is_integer(numbers.type):
-            return numbers
-        floats = numbers.to_numpy(zero_copy_only=False)
-        # Whole numbers that only their spelling kept from the first casts must not be rounded.
-        return None if np.fmax.reduce(np.abs(floats), initial=0) >= 2**53 else floats
-    return None
-
-
-def _with_points(text: Any) -> pa.Array | None:
-    """Its commas made points, unless it has points. Done on the bytes: Arrow goes cell by cell, and slowly."""
-    text = text.cast(pa.large_string())
-    packed = pa.concat_arrays(text.chunks if isinstance(text, pa.ChunkedArray) else [text])
-    valid, offsets, characters = packed.buffers()
-    if b"." in (content := characters.to_pybytes()):
-        return None
-    return pa.Array.from_buffers(
-        packed.type, len(packed), [valid, offsets, pa.py_buffer(content.replace(b",", b"."))]
-    )
+    if all(cell not in missing for cell in first) and (numbers := _plain(text, sample, decimal)) is not None:
+        return numbers
+    return _plain(nulled(text, missing), sample, decimal) if missing else None
 
 
 def usual_unit(text: pa.Array) -> tuple[str, str]:
@@ -95,38 +104,56 @@ def usual_unit(text: pa.Array) -> tuple[str, str]:
     return "", ""
 
 
-def parse_numbers(
-    text: pa.Array, decimal: Mark | None, unit: tuple[str, str]
-) -> tuple[pa.Array, Mark, str | None]:
-    """The numbers, with null for other cells; their decimal mark; and any cell whose meaning is open."""
-    text = _bare(text, unit)
-    point, comma = (mask(pc.match_substring_regex(text, pattern)) for pattern in (_WITH_POINT, _WITH_COMMA))
-    lead = int(comma.sum()) - int(point.sum())
-    mark = decimal if not lead else "," if lead > 0 else "."
-    doubt = None if mark else _doubtful(text.filter(pa.array(point & comma)))
-    by_comma = comma if mark == "," else comma & ~point
-    digits = pc.replace_substring_regex(text, "[, '\u2019]|^\\+", "")
-    if by_comma.any():
-        swapped = pc.replace_substring(pc.replace_substring_regex(text, "[. '\u2019]|^\\+", ""), ",", ".")
-        digits = pc.if_else(pa.array(by_comma), swapped, digits)
-    digits = pc.if_else(pa.array(point | comma), pc.replace_substring_regex(digits, r"\.0*$", ".0"), None)
-    whole = plain_numbers(pc.replace_substring_regex(digits, r"\.0$", ""), None)
-    return digits.cast(pa.float64()) if whole is None else whole, mark or ".", doubt
+def _leader(lead_of_commas: int) -> Mark | None:
+    if not lead_of_commas:
+        return None
+    return "," if lead_of_commas > 0 else "."
 
 
-def unclear_mark(name: str, cell: str) -> InputError:
-    return InputError(
-        f"column {name!r}: the mark in {cell!r} may be for decimals or for thousands; "
-        "give the decimal mark with --decimal point or --decimal comma"
+def _plain(text: Any, sample: str, decimal: Mark | None) -> Any | None:
+    if decimal == "," and (swapped := _with_points(text)) is not None:
+        text, sample, decimal = swapped, sample.replace(",", "."), "."
+    numbers = _cast(text, (*(() if "." in sample else _TO_WHOLE), *(_TO_FLOAT if decimal == "." else ())))
+    if numbers is None:
+        return None
+    if pa.types.is_integer(numbers.type):
+        return None if _has_leading_zeros(text, numbers) else numbers
+    floats = numbers.to_numpy(zero_copy_only=False)
+    # Whole numbers that only their spelling kept from the first casts must not be rounded.
+    return None if np.fmax.reduce(np.abs(floats), initial=0) >= 2**53 else floats
+
+
+def _cast(text: Any, casts: Iterable[pc.CastOptions]) -> Any | None:
+    """By the first cast that works. One is slow on each cell that fails, so a few cells try it out."""
+    for cast in casts:
+        try:
+            if len(text) > 4 * _TRIAL:
+                pc.call_function("cast", [text[:_TRIAL]], cast)
+            return pc.call_function("cast", [text], cast)
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _has_leading_zeros(text: Any, numbers: Any) -> bool:
+    begin_with_zero = pc.call_function("starts_with", [text], _ZERO)
+    return bool(
+        pc.call_function(
+            "any", [pc.call_function("and", [begin_with_zero, numbers.cast(pa.bool_())])]
+        ).as_py()
     )
 
 
-def _doubtful(either: pa.Array) -> str | None:
-    """With no other evidence 1.234 is a decimal, unless it stands among whole numbers."""
-    marked = either.filter(pc.match_substring_regex(either, "[.,]"))
-    if len(marked) and (len(marked) < len(either) or "," in marked[0].as_py()):
-        return marked[0].as_py()
-    return None
+def _with_points(text: Any) -> pa.Array | None:
+    """Its commas made points, unless it has points. Done on the bytes: Arrow goes cell by cell, and slowly."""
+    text = text.cast(pa.large_string())
+    packed = pa.concat_arrays(text.chunks if isinstance(text, pa.ChunkedArray) else [text])
+    valid, offsets, characters = packed.buffers()
+    if b"." in (content := characters.to_pybytes()):
+        return None
+    return pa.Array.from_buffers(
+        packed.type, len(packed), [valid, offsets, pa.py_buffer(content.replace(b",", b"."))]
+    )
 
 
 def _bare(text: pa.Array, unit: tuple[str, str]) -> pa.Array:

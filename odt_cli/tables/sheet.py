@@ -1,8 +1,7 @@
 """A table as a file holds it: named columns of cells whose kinds are not settled yet."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -11,6 +10,8 @@ from typing import Any, Literal
 
 from odt_cli.support.errors import InputError
 from odt_cli.support.wording import listed
+from odt_cli.tables.columns import Mark, Order, Schema, unnamed
+from odt_cli.tables.spellings import tidy
 
 Cells = Any  # a one-dimensional numpy array, or an Arrow array
 
@@ -23,13 +24,28 @@ class Reading:
     separator: str | None = None
     header: bool | None = None
     encoding: str | None = None
-    decimal: Literal[".", ","] | None = None
-    dates: Literal["dmy", "mdy"] | None = None
+    decimal: Mark | None = None
+    dates: Order | None = None
     sheet: str | None = None
     first_year: int | None = None  # of the hundred that two digits can name
     missing: tuple[str, ...] | None = None  # the words for a missing value, in place of the usual ones
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # columns, each with its categories ascending
-    known_names: tuple[str, ...] = ()  # a row that holds one of these is the header
+    known_names: tuple[str, ...] = ()  # columns that the user has named, which help to find the table
+    schema: Schema | None = None  # of the model that the rows are for; then every row counts
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file's format says about a column whose cells come as text."""
+
+    is_text: bool = False  # each spelling is a value, since the format has a null of its own
+    is_number: bool = False
+    has_numbers: bool = False  # some cells are typed numbers, here written with a decimal point
+    is_percent: bool | None = False  # those are shown as percentages; None if the format does not tell
+    date_format: str | None = None  # for strptime; "" where typed dates are here written year first
+
+
+_NOTHING_DECLARED = Declared()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +55,18 @@ class Sheet:
     n_rows: int
     form: str = "table"  # in words, for the user
     has_header: bool = True
-    decimal: Literal[".", ","] | None = "."  # None when nothing in the file settles it
-    dates: Literal["dmy", "mdy"] | None = None
+    decimal: Mark | None = "."  # as given, or as most columns have it; None when nothing shows it
+    reading: Reading = Reading()
+    declarations: Mapping[int, Declared] = field(default_factory=dict)  # by position
     notes: list[str] = field(default_factory=list)
     source: str | None = None  # the file's name in messages; None for a table in memory
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
+
+    def declared(self, position: int) -> Declared:
+        return self.declarations.get(position, _NOTHING_DECLARED)
 
     def find(self, name: str) -> int | None:
         """The column of this name or, failing that, the only one that differs just in case and spacing."""
@@ -67,11 +87,21 @@ class Sheet:
         return found
 
     def positions(self, given: Iterable[str], option: str) -> set[int]:
+        return set(self.positions_in_order(given, option))
+
+    def positions_in_order(self, given: Iterable[str], option: str) -> list[int]:
         """Each item is one column, or several with commas between."""
         parts = (
             part for item in given for part in ([item] if self.find(item) is not None else item.split(","))
         )
-        return {self.position(part, option) for part in parts}
+        return list(dict.fromkeys(self.position(part, option) for part in parts))
+
+
+class LineError(InputError):
+    """A fault in one line of a text file, counted from 1."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"line {line}: {cause}")
 
 
 @contextmanager
@@ -82,20 +112,11 @@ def naming(source: str | None) -> Iterator[None]:
     except InputError as error:
         if source is None:
             raise
-        raise InputError(f"{source}: {error}") from error
-
-
-def tidy(text: str) -> str:
-    """Without the differences that cannot be seen."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().strip("\0\ufeff\u200b")
+        raise InputError(f"{source}{', ' if isinstance(error, LineError) else ': '}{error}") from error
 
 
 def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", " ", tidy(name)).casefold()
-
-
-def unnamed(position: int) -> str:
-    return f"column {position + 1}"
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:

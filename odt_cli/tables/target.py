@@ -6,17 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+import pyarrow.compute as pc
 
 from odt_cli.support.errors import InputError
-from odt_cli.tables.categories import categories_of
-from odt_cli.tables.cells import is_text, words_of
+from odt_cli.tables.cells import mask, words_of
 from odt_cli.tables.columns import Column, Feature
-from odt_cli.tables.kinds import read_as, read_column
+from odt_cli.tables.kinds import are_declared_text, read_categories, read_column
 from odt_cli.tables.limits import MAX_CLASSES
 from odt_cli.tables.measurements import are_measurements, are_too_many
-from odt_cli.tables.numbers import parse_numbers, usual_unit
+from odt_cli.tables.notes import Notes, are_few
+from odt_cli.tables.numbers import LIMIT, Numerals, usual_unit
+from odt_cli.tables.parsed import refuse_any
+from odt_cli.tables.settled import read_as
 from odt_cli.tables.sheet import Sheet
+from odt_cli.tables.spellings import MISSING, NO_NUMBER
+from odt_cli.tables.typed import kind_of, native
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +35,14 @@ class Target:
 def holds_measurements(sheet: Sheet, position: int) -> bool:
     """Whether this target looks like regression."""
     cells = sheet.cells(position)
-    if _is_declared_category(cells):
+    if are_declared_text(cells, sheet.declared(position)):
         return False
-    distinct = words_of(cells).distinct.drop_null()
-    sample = distinct[:1000]
-    values = parse_numbers(sample, ".", usual_unit(sample))[0].drop_null().to_numpy()
+    missing = (*MISSING, *NO_NUMBER) if sheet.reading.missing is None else sheet.reading.missing
+    distinct = words_of(cells).without(missing).distinct.drop_null()
+    sample = pc.replace_substring_regex(distinct[:1000], LIMIT, "")
+    numerals = Numerals(sample, usual_unit(sample))
+    mark = sheet.reading.decimal or numerals.evident_mark() or sheet.decimal or "."
+    values = numerals.values(mark).drop_null().to_numpy()
     are_numbers = len(values) > 0.9 * len(sample)
     return are_numbers and (are_too_many(len(distinct), sheet.n_rows) or are_measurements(values))
 
@@ -45,26 +52,41 @@ def read_classes(sheet: Sheet, position: int, as_spelt: bool = False) -> Target:
     name, cells = sheet.names[position], sheet.cells(position)
     words = words_of(cells)
     count = len(words.distinct.drop_null())
-    if not (as_spelt or _is_declared_category(cells)) and are_too_many(count, sheet.n_rows):
+    is_declared = are_declared_text(cells, sheet.declared(position))
+    if not (as_spelt or kind_of(native(cells)) == "category") and are_too_many(count, sheet.n_rows):
         raise InputError(
             f"the target {name!r} has {count:,} values in {sheet.n_rows:,} rows; name another with --target, "
             f"or add --categorical {name!r} if each value is a class"
         )
     # Spellings may merge, but a hopeless column is refused before that work.
     check_classes(name, count if count > 10 * MAX_CLASSES else 0)
-    names, labels = categories_of(words)
+    notes, feature = Notes(), Feature(name, "category", missing=sheet.reading.missing)
+    column = read_categories(feature, words, notes, is_declared, as_spelt or is_declared)
+    names = column.feature.categories
     check_classes(name, len(names))
     are_whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", label) for label in names)
     classes = tuple(map(int, names)) if are_whole else names
-    feature = Feature(name, "category", categories=names)
-    return Target((feature,), labels.astype(np.int32), labels < len(names), classes)
+    lines = notes.lines(with_remedies=sheet.source is not None)
+    return Target((column.feature,), column.values.astype(np.int32), ~column.missing(), classes, lines)
 
 
 def read_numbers(sheet: Sheet, position: int) -> Target:
-    column = read_column(sheet, position, "number")
+    """A few words among the numbers are missing values."""
+    notes = Notes()
+    column = read_column(sheet, position, "number", notes)
     assert column is not None
+    feature = column.feature
+    if feature.kind != "number":
+        raise InputError(f"column {feature.name!r} holds dates, and not numbers")
+    if feature.blanks:
+        words = words_of(sheet.cells(position))
+        is_stray = mask(words.without(feature.blanks).distinct.is_null()) & mask(words.distinct.is_valid())
+        if column.missing().all() or not are_few(words.n_rows_with(is_stray), sheet.n_rows):
+            refuse_any(feature, words, is_stray, "is not a number; if it means missing, give it to --missing")
     values = _as_floats(column)
-    return Target((column.feature,), values, np.isfinite(values))
+    return Target(
+        (feature,), values, np.isfinite(values), (), notes.lines(with_remedies=sheet.source is not None)
+    )
 
 
 def read_rewards(sheet: Sheet, positions: Sequence[int]) -> Target:
@@ -93,13 +115,6 @@ def read_held_out(target: Target, sheet: Sheet) -> Target:
     return Target(target.features, values if target.classes else values[:, 0], known, target.classes)
 
 
-def read_target(sheet: Sheet, position: int, is_categorical: bool) -> tuple[tuple[Any, ...], np.ndarray]:
-    if not is_categorical and holds_measurements(sheet, position):
-        raise InputError(f"target {sheet.names[position]!r} holds measurements: this looks like regression")
-    target = read_classes(sheet, position, is_categorical)
-    return target.classes, target.values
-
-
 def check_classes(name: str, count: int) -> None:
     if count > MAX_CLASSES:
         raise InputError(f"the target {name!r} has {count:,} classes; the limit is {MAX_CLASSES:,}")
@@ -108,7 +123,7 @@ def check_classes(name: str, count: int) -> None:
 def read_weights(sheet: Sheet, position: int, needed: np.ndarray) -> np.ndarray:
     """`needed` marks the rows that must have one."""
     name = sheet.names[position]
-    weights = _as_floats(read_as(Feature(name, "number"), sheet, position))
+    weights = read_numbers(sheet, position).values
     bad = needed & ~(np.isfinite(weights) & (weights >= 0))
     if bad.any():
         row = int(bad.argmax())
@@ -121,7 +136,3 @@ def read_weights(sheet: Sheet, position: int, needed: np.ndarray) -> np.ndarray:
 
 def _as_floats(column: Column) -> np.ndarray:
     return np.where(column.missing(), np.nan, column.values.astype(np.float64))
-
-
-def _is_declared_category(cells: Any) -> bool:
-    return not isinstance(cells, np.ndarray) and not is_text(cells) and pa.types.is_dictionary(cells.type)

@@ -1,9 +1,12 @@
-"""Excel and OpenDocument workbooks. Cells go through their text, and so are read as in a CSV file."""
+"""Excel and OpenDocument workbooks. Cells go through their text, and what was typed is declared beside it."""
 
+import datetime
 import io
 import zipfile
+import zlib
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import islice
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -11,10 +14,38 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from odt_cli.support.errors import InputError
 from odt_cli.support.memory import require_memory
 from odt_cli.support.wording import listed
+from odt_cli.tables.body import find_top, sheet_from
 from odt_cli.tables.cells import cell_text, text_columns
-from odt_cli.tables.header import find_top, first_rows, sheet_from
 from odt_cli.tables.limits import check_shape
-from odt_cli.tables.sheet import Reading, Sheet, name_key
+from odt_cli.tables.percent_cells import percent_columns
+from odt_cli.tables.sample import Row, first_rows
+from odt_cli.tables.sheet import Declared, Reading, Sheet, name_key
+
+_HEADER_ROWS = 50  # among which a sheet's column names are looked for
+
+
+class _Rows:
+    """A worksheet's rows as text, from its first filled cell on, and what types they held."""
+
+    def __init__(self, page: Any) -> None:
+        self._page = page
+        self.top, self.left = page.start or (0, 0)
+        self._patterns: dict[tuple[type, ...], int] = {}  # the types of a row's cells, and the first such row
+
+    def starting_at(self, start: int) -> Iterator[Row]:
+        self._patterns = {}
+        rows = self._page.iter_rows() if self._page.height else ()
+        for at, row in islice(enumerate(rows), self.top + start, None):
+            cells = row[-self._page.width :]
+            self._patterns.setdefault(tuple(map(type, cells)), at)
+            yield list(map(cell_text, cells))
+
+    def first_with(self, *types: type) -> dict[int, int]:
+        """For each column with a cell of these types, among the rows last given out, the first such cell's row."""
+        latest_first = reversed(self._patterns.items())
+        return {
+            column: at for pattern, at in latest_first for column, kind in enumerate(pattern) if kind in types
+        }
 
 
 def read_workbook(content: bytes, reading: Reading) -> Sheet:
@@ -23,36 +54,78 @@ def read_workbook(content: bytes, reading: Reading) -> Sheet:
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
             require_memory(3 * unpacked, "reading the workbook")
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        page = _page(book, reading.sheet)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        page = _named_page(book, reading.sheet) if reading.sheet is not None else _likely_page(book, reading)
+        sheet = _sheet(content, page, reading)
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        SyntaxError,
+        NotImplementedError,
+        UnicodeError,
+    ) as error:
         raise InputError(f"it is not a workbook that can be read, or it is damaged ({error})") from error
-    check_shape(page.height, page.width)
-    rows = (list(map(cell_text, row[-page.width :])) for row in (page.iter_rows() if page.height else ()))
-    first = first_rows(rows)
-    top = find_top(first, reading)
-    columns = text_columns(chain(first[top.start :], rows), top.width)
-    sheet = sheet_from(top, columns, f"sheet {page.name!r}", reading)
     if reading.sheet is None and len(book.sheet_names) > 1:
         others = [name for name in book.sheet_names if name != page.name]
-        sheet.notes.append(f"Other sheets, for --sheet: {listed(others)}")
-    return replace(sheet, decimal=reading.decimal or ".")
+        sheet.notes.append(f"Read the sheet {page.name!r}; others, for --sheet: {listed(others)}")
+    return sheet
 
 
-def _page(book: CalamineWorkbook, wanted: str | None) -> Any:
-    """The sheet that is named or numbered; otherwise the first visible one that holds a table."""
+def _sheet(content: bytes, page: Any, reading: Reading) -> Sheet:
+    check_shape(page.height, page.width)
+    rows = _Rows(page)
+    top = find_top(first_rows(rows.starting_at(0)), reading)
+    sheet = sheet_from(
+        top, text_columns(rows.starting_at(top.start), top.width), f"sheet {page.name!r}", reading
+    )
+    numbers, dates = rows.first_with(int, float), rows.first_with(datetime.date, datetime.datetime)
+    percents = percent_columns(
+        content, page.name, {rows.left + column: row for column, row in numbers.items()}
+    )
+    declarations = {column: Declared(date_format="") for column in dates}
+    for column in numbers:
+        is_percent = None if percents is None else rows.left + column in percents
+        declarations[column] = replace(
+            declarations.get(column, Declared()), has_numbers=True, is_percent=is_percent
+        )
+    # The points in typed numbers are ours, so they say nothing about numbers that were typed as text.
+    return replace(sheet, decimal=reading.decimal, declarations=declarations)
+
+
+def _named_page(book: CalamineWorkbook, wanted: str) -> Any:
     names = book.sheet_names
-    if wanted is not None:
-        numbered = [name for number, name in enumerate(names, start=1) if str(number) == wanted]
-        found = [name for name in names if name_key(name) == name_key(wanted)] or numbered
-        if not found:
-            raise InputError(f"it has no sheet {wanted!r}, only {listed(names)}")
-        return book.get_sheet_by_name(found[0], load_merged_cells=False)
+    numbered = [name for number, name in enumerate(names, start=1) if str(number) == wanted]
+    found = [name for name in names if name_key(name) == name_key(wanted)] or numbered
+    if not found:
+        raise InputError(f"it has no sheet {wanted!r}, only {listed(names)}")
+    return book.get_sheet_by_name(found[0], load_merged_cells=False)
+
+
+def _likely_page(book: CalamineWorkbook, reading: Reading) -> Any:
+    """The first visible sheet with the columns that are needed; failing that, the first with a table."""
+    needed = [feature.name for feature in reading.schema.features] if reading.schema else reading.known_names
     pages = []
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            pages.append(book.get_sheet_by_name(about.name, load_merged_cells=False))
-            if pages[-1].height > 1 and pages[-1].width > 1:
-                return pages[-1]
+            page = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            if _has_names(page, set(map(name_key, needed))) if needed else _is_table(page):
+                return page
+            pages.append(page)
     if not pages:
         raise InputError("it has no visible sheet")
-    return max(pages, key=lambda page: page.height)
+    return next(filter(_is_table, pages), max(pages, key=lambda page: page.height))
+
+
+def _has_names(page: Any, keys: set[str]) -> bool:
+    """In what may be a header. A sheet that describes the columns has them too, but lists them downwards."""
+    fullest = 0
+    for row in islice(_Rows(page).starting_at(0), min(_HEADER_ROWS, max(0, page.height - 1))):
+        filled = [name_key(cell) for cell in row if cell]
+        if keys <= set(filled) and (len(filled) > fullest or len(keys) > 1):
+            return True
+        fullest = max(fullest, len(filled))
+    return False
+
+
+def _is_table(page: Any) -> bool:
+    return bool(page.height > 1 and page.width > 1)

@@ -1,0 +1,104 @@
+"""Columns of dates or times in text: what training settles about them, and how later files follow it."""
+
+import datetime
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from odt_cli.tables import dates
+from odt_cli.tables.cells import Words, mask
+from odt_cli.tables.columns import POSIX_FIRST_YEAR, Feature, Order
+from odt_cli.tables.parsed import Doubt, Parsed
+from odt_cli.tables.sheet import Declared, Sheet
+
+_FIRST: dict[Order, str] = {"dmy": "day", "mdy": "month"}
+_OTHER_ORDER: dict[Order, Order] = {"dmy": "mdy", "mdy": "dmy"}
+
+
+def settle_dates(feature: Feature, words: Words, sheet: Sheet, declared: Declared) -> Parsed:
+    """For training."""
+    text = words.distinct
+    is_time = not declared.date_format and dates.are_times(text)
+    has_zones = "%z" in declared.date_format if declared.date_format else dates.have_zones(text)
+    feature = replace(
+        feature,
+        kind="time" if is_time else "timestamp",
+        suffix=" UTC" if has_zones else "",
+        date_format=declared.date_format or "",
+    )
+    parsed = _parse(feature, words, sheet, declared)
+    is_short = short_years(parsed)
+    if not is_short.any():
+        return parsed
+    first_year = sheet.reading.first_year or _likely_first_year(dates.years_of(parsed.values)[is_short] % 100)
+    if first_year is None:
+        complaint = "may be of either century; give --first-year, or write the years in full"
+        return replace(parsed, doubt=Doubt(is_short, complaint))
+    values = dates.in_century(parsed.values, is_short, first_year)
+    return replace(parsed, feature=replace(parsed.feature, first_year=first_year), values=values)
+
+
+def follow_dates(feature: Feature, words: Words, sheet: Sheet, declared: Declared) -> Parsed:
+    """For a fitted model. The file shows the order of day and month only if training had no such dates."""
+    parsed = _parse(feature, words, sheet, declared)
+    if not (is_short := short_years(parsed)).any():
+        return parsed
+    first_year = sheet.reading.first_year or feature.first_year
+    return replace(parsed, values=dates.in_century(parsed.values, is_short, first_year))
+
+
+def short_years(parsed: Parsed) -> np.ndarray:
+    """The distinct cells that were read with a year of two digits."""
+    is_read = mask(parsed.values.is_valid())
+    if parsed.feature.date_format:
+        return is_read & ("%y" in parsed.feature.date_format)
+    return is_read & dates.have_short_years(parsed.words.distinct)
+
+
+def _parse(feature: Feature, words: Words, sheet: Sheet, declared: Declared) -> Parsed:
+    date_format = feature.date_format if declared.date_format is None else declared.date_format
+    if declared.date_format or (date_format and not sheet.reading.dates):
+        moments = dates.parse_in_format(words.distinct, date_format)
+        # A later file that has training's format in no cell was written by another program.
+        if declared.date_format or moments.null_count < len(moments):
+            return Parsed(replace(feature, date_format=date_format), words, moments)
+    feature = replace(feature, date_format="")
+    if feature.kind == "time":
+        return Parsed(feature, words, dates.parse_times(words.distinct))
+    cells = dates.Dates(words.distinct)
+    order = sheet.reading.dates or feature.dates or cells.evident_order()
+    moments: pa.Array = cells.moments(order)
+    return Parsed(replace(feature, dates=order), words, moments, _doubt(cells, order, feature, sheet))
+
+
+def _doubt(cells: dates.Dates, order: Order | None, feature: Feature, sheet: Sheet) -> Doubt:
+    if order is None:
+        remedy = "give --dates dmy or --dates mdy, or write the dates as 2024-12-31"
+        return Doubt(cells.ambiguous, f"may have the day or the month first; {remedy}")
+    source = "in training" if feature.dates else "in other rows"
+    if sheet.reading.dates:
+        source = f"--dates {order} says"
+    other = _OTHER_ORDER[order]
+    remedy = f"correct it, or give --dates {other} if all have the {_FIRST[other]} first"
+    return Doubt(cells.only_as[other], f"cannot have the {_FIRST[order]} first, as {source}; {remedy}")
+
+
+def _likely_first_year(years: np.ndarray) -> int | None:
+    """The start of the hundred years that these two-digit ones lie in, or None if nothing shows it.
+
+    That of POSIX, unless it puts some in the future. Then the years are taken to be as close together as
+    they can be, and to begin in the past.
+    """
+    years, today = np.unique(years), datetime.date.today().year
+    if (POSIX_FIRST_YEAR + (years - POSIX_FIRST_YEAR) % 100).max() <= today:
+        return POSIX_FIRST_YEAR
+    steps = np.diff(years, append=years[0] + 100)
+    if steps.max() == 1:
+        return None
+    after_longest_gap = int(years[(steps.argmax() + 1) % len(years)])
+    earliest = today - (today - after_longest_gap) % 100
+    latest = earliest + 100 - int(steps.max())
+    if latest <= today:
+        return min(earliest, today - 99)  # later files may have any year up to this one
+    return earliest - (int(steps.max()) - 1) // 2
