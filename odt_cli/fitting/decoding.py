@@ -4,6 +4,8 @@ Each test is made afresh from the rows that the solver's test sends either way, 
 known of how the column was encoded.
 """
 
+import math
+
 import numpy as np
 
 from odt_cli.fitting.encoding import Encoded
@@ -54,18 +56,19 @@ def decode(encoded: Encoded, tree: Tree) -> Model:
 
 def _split(table: TrainingSet, column: Column, left: np.ndarray, right: np.ndarray) -> tuple[Split, bool]:
     """The test, and whether its left is the solver's right."""
-    sides = column.take(left), column.take(right)
-    gaps = [side.missing() for side in sides]
+    present, lacking = [], []  # by side: the values that are there, and whether any is missing
+    for rows in (left, right):
+        values = column.values[rows]
+        if column.feature.has_missing:
+            values = values.compress(~column.take(rows).missing())
+        present.append(values)
+        lacking.append(len(values) < len(rows))
     for swapped in (False, True):
-        if gaps[swapped].all():
+        if not len(present[swapped]):
             return Split(column.feature, missing_left=True), swapped
     sizes = [
         len(rows) if table.row_weights is None else float(table.row_weights[rows].sum())
         for rows in (left, right)
-    ]
-    present = [
-        side.values.compress(~gap) if gap.any() else side.values
-        for side, gap in zip(sides, gaps, strict=True)
     ]
     feature, low, high = column.feature, present[0].max(), present[1].min()
     if feature.kind == "category" and not (feature.is_ordered and low < high):
@@ -73,8 +76,8 @@ def _split(table: TrainingSet, column: Column, left: np.ndarray, right: np.ndarr
         members = [np.flatnonzero(np.bincount(values)).tolist() for values in present]
         swapped = (len(members[1]), sizes[1], members[1][0]) < (len(members[0]), sizes[0], members[0][0])
         names = tuple(feature.categories[code] for code in members[swapped])
-        return Split(feature, bool(gaps[swapped].any()), categories=names), swapped
-    missing_left = bool(gaps[0].any()) or (not gaps[1].any() and sizes[0] > sizes[1])
+        return Split(feature, lacking[swapped], categories=names), swapped
+    missing_left = lacking[0] or (not lacking[1] and sizes[0] > sizes[1])
     if feature.kind == "category":
         last_left = (int(low) + int(high) - 1) // 2
         return Split(feature, missing_left, categories=feature.categories[: last_left + 1]), False
@@ -89,7 +92,7 @@ def _split(table: TrainingSet, column: Column, left: np.ndarray, right: np.ndarr
 
 def _plain_number(value: np.generic) -> int | float | None:
     if isinstance(value, np.floating):
-        return float(value) if np.isfinite(value) else None
+        return float(value) if math.isfinite(value) else None
     return int(value.item())
 
 

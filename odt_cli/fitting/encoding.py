@@ -39,9 +39,9 @@ def encode(table: TrainingSet, *, thresholds: int | None = None) -> Encoded:
     """`thresholds` keeps only so many of each ordered column's, at its quantiles."""
     if table.n_rows >= _TALL:
         pa.default_memory_pool().release_unused()  # the file's text, which Arrow would otherwise hold on to
-    require_memory(8 * table.n_rows * len(table.columns), "preparing the search")
     if thresholds is None and table.columns and (dtypes := _plain_types(table.columns)):
         return _as_it_is(table, np.result_type(*dtypes))
+    require_memory(8 * table.n_rows * len(table.columns), "preparing the search")
     ranked = {
         at: _ranked(column, thresholds) for at, column in enumerate(table.columns) if _is_ordered(column)
     }
@@ -87,10 +87,23 @@ def _are_bits(values: np.ndarray) -> bool:
 
 
 def _as_it_is(table: TrainingSet, dtype: np.dtype) -> Encoded:
-    values = np.empty((table.n_rows, len(table.columns)), dtype, order="F")
-    for output, column in zip(values.T, table.columns, strict=True):
-        output[:] = column.values
+    values = _matrix_behind([column.values for column in table.columns])
+    if values is None or values.dtype != dtype:
+        require_memory(table.n_rows * len(table.columns) * dtype.itemsize, "preparing the search")
+        values = np.empty((table.n_rows, len(table.columns)), dtype, order="F")
+        for output, column in zip(values.T, table.columns, strict=True):
+            output[:] = column.values
     return Encoded(table, values, np.arange(len(table.columns)))
+
+
+def _matrix_behind(columns: list[np.ndarray]) -> np.ndarray | None:
+    """The matrix whose columns these are, if there is one: it then needs no copy."""
+    matrix = columns[0].base
+    if not isinstance(matrix, np.ndarray) or matrix.shape != (len(columns[0]), len(columns)):
+        return None
+    pairs = zip(columns, matrix.T, strict=True)
+    are_same = all(ours.__array_interface__ == its.__array_interface__ for ours, its in pairs)
+    return matrix if are_same and matrix.flags.f_contiguous else None
 
 
 def _is_ordered(column: Column) -> bool:

@@ -36,10 +36,15 @@ class Fit:
     notes: list[str]
 
 
-def fit_model(table: TrainingSet, settings: Settings, progress: Progress = None) -> Fit:
-    """Once a search has begun, Ctrl-C does not raise: the status is then `interrupted`."""
+def fit_model(
+    table: TrainingSet, settings: Settings, progress: Progress = None, clock: Clock | None = None
+) -> Fit:
+    """Once a search has begun, Ctrl-C does not raise: the status is then `interrupted`.
+
+    A caller who has already spent some of the time limit passes the clock that shows it.
+    """
     check_algorithm(table.loss, table.rule, settings.options.algo)
-    clock = Clock(settings.options.timeout)
+    clock = clock or Clock(settings.options.timeout)
     searched = _searched(table, settings, clock, progress)
     (model, leaves), was_interrupted = despite_one_interrupt(
         lambda: checked_model(searched.encoded, searched.tree)

@@ -31,8 +31,14 @@ Progress = Callable[[Watch], None] | None
 # Each module has `search(problem, options, watch) -> Ending`.
 _MODULES = {"auto": "auto", "cart": "greedy", "c45": "greedy", "dl85": "lds", "lds": "lds", "itoct": "itoct"}
 _COMPILER_BYTES = 500 << 20  # of address space, for numba and its threads
-_FINISHING_SECONDS = 6e-8  # for each row and level
 _TICK = 0.1  # seconds between progress reports
+
+# What finishing takes, from benchmarks/time_limits.py. A run may end `_GRACE` seconds late, so that a small one
+# keeps nothing back.
+_SECONDS_A_ROW_AND_LEVEL = 6e-8
+_SECONDS_A_LEAF = 1.5e-4
+_GRACE = 0.1
+_USUAL_LEAVES = 64
 
 
 def solve(
@@ -47,8 +53,7 @@ def solve(
     clock = clock or Clock()
     with clock.paused():
         search = _search_for(problem, options)
-    seconds = min(options.timeout, clock.remaining())
-    watch = Watch(seconds - _finishing_time(problem, options, seconds), options.checkpoints, clock)
+    watch = Watch(min(options.timeout, clock.remaining()), options.checkpoints, clock)
     outcome: Future[Ending] = Future()
 
     def work() -> None:
@@ -62,7 +67,7 @@ def solve(
 
     # Compiled code does not see Ctrl-C, so it runs on another thread and polls the stop flag.
     threading.Thread(target=work, name="odt-search", daemon=True).start()
-    reason = _supervise(outcome, watch, progress)
+    reason = _supervise(outcome, watch, progress, lambda: _finishing_time(problem, options, watch))
     if outcome.done():
         ending = outcome.result()
     else:
@@ -90,22 +95,31 @@ def _search_for(problem: Problem, options: Options) -> Callable[[Problem, Option
     return import_module(f"odt_cli.solvers.{module}").search
 
 
-def _finishing_time(problem: Problem, options: Options, limit: float) -> float:
-    """On a tall table, labelling, recounting and decoding the last tree take long enough to be kept back."""
-    seconds = _FINISHING_SECONDS * problem.n_rows * (options.depth + 2)
-    return min(seconds, limit / 2) if seconds > 0.05 else 0.0
+def _finishing_time(problem: Problem, options: Options, watch: Watch) -> float:
+    """The one reserve: what it will take to build the best tree, recount it and tell it in a table's terms."""
+    n_leaves = (watch.best and watch.best.n_leaves) or min(2**options.depth, _USUAL_LEAVES)
+    levels = min(options.depth, 1.5 * math.log2(n_leaves))
+    seconds = _SECONDS_A_ROW_AND_LEVEL * problem.n_rows * (levels + 2) + _SECONDS_A_LEAF * n_leaves
+    return max(0.0, seconds - _GRACE)
 
 
-def _supervise(outcome: Future[Ending], watch: Watch, progress: Progress) -> Status | None:
+def _supervise(
+    outcome: Future[Ending], watch: Watch, progress: Progress, finishing_time: Callable[[], float]
+) -> Status | None:
     """Wait for the search. Returns why it was stopped, if it was."""
+
+    def time_left() -> float:
+        # A first tree is worth most of the time limit, even if finishing it then runs over.
+        return watch.remaining() - min(finishing_time(), watch.timeout * (1 if watch.best else 0.5))
+
     reason: Status | None = None
     while True:
         try:
-            if wait([outcome], _TICK if reason else min(_TICK, max(watch.remaining(), 1e-3))).done:
+            if wait([outcome], _TICK if reason else min(_TICK, max(time_left(), 1e-3))).done:
                 return reason
             if reason == "interrupted" and (watch.is_paused or not (watch.best and watch.best.needs_search)):
                 return reason  # a step that cannot be stopped, such as a compilation, is left behind
-            if reason is None and watch.remaining() == 0:
+            if reason is None and time_left() <= 0:
                 reason = "timeout"
                 watch.stop()
             elif progress:

@@ -22,6 +22,7 @@ class Found:
     objective: float
     build: Callable[[], Tree]
     needs_search: bool  # `build` uses the search's own memory, so it must wait until the search has returned
+    n_leaves: int | None  # if it is known before the tree is built
 
 
 class Watch:
@@ -65,9 +66,15 @@ class Watch:
         """Time that is not charged: compiling and importing."""
         return self._clock.paused()
 
-    def offer(self, objective: float, build: Callable[[], Tree], needs_search: bool = False) -> None:
+    def offer(
+        self,
+        objective: float,
+        build: Callable[[], Tree],
+        needs_search: bool = False,
+        n_leaves: int | None = None,
+    ) -> None:
         """Keep a tree unless a better one is held. `build` gives it, labelled, if it is ever needed."""
-        found = Found(self.elapsed(), objective, build, needs_search)
+        found = Found(self.elapsed(), objective, build, needs_search, n_leaves)
         with self._lock:
             if objective > self.objective:
                 return

@@ -12,6 +12,8 @@ from odt_cli.tables.cells import cell_text, is_text
 from odt_cli.tables.limits import check_shape
 from odt_cli.tables.sheet import Cells, Declared, Reading, Sheet, distinct_names
 
+_BLOCK_ROWS = 1024
+
 
 def read_parquet(content: bytes, reading: Reading) -> Sheet:
     import pyarrow.parquet
@@ -64,6 +66,9 @@ def from_memory(data: Any, names: list[str], whole: bool = False) -> Sheet:
     if whole and hasattr(data, "indptr"):
         require_memory(data.shape[0] * data.shape[1] * data.dtype.itemsize, "making the sparse matrix dense")
 
+    if whole and isinstance(data, np.ndarray):
+        data = _by_columns(data)
+
     def cells(position: int) -> Cells:
         if isinstance(data, np.ndarray):
             return data[:, position]
@@ -77,6 +82,17 @@ def from_memory(data: Any, names: list[str], whole: bool = False) -> Sheet:
         return column
 
     return Sheet(names, cells, data.shape[0])
+
+
+def _by_columns(matrix: np.ndarray) -> np.ndarray:
+    """In Fortran order. Otherwise each pass over one column would read the whole matrix."""
+    if matrix.flags.f_contiguous:
+        return matrix
+    require_memory(matrix.nbytes, "reading the table")
+    copy = np.empty(matrix.shape, matrix.dtype, order="F")
+    for start in range(0, len(matrix), _BLOCK_ROWS):  # blocks stay in the processor's cache
+        copy[start : start + _BLOCK_ROWS] = matrix[start : start + _BLOCK_ROWS]
+    return copy
 
 
 def series_cells(series: Any) -> Cells:

@@ -24,7 +24,7 @@ def number_between(low: np.generic, high: np.generic, is_whole: bool = False) ->
     """
     if not isinstance(low, np.floating):
         return int(_decimal_between(Decimal(int(low.item())), Decimal(int(high.item()))))
-    if np.isinf(low) or np.isinf(high):
+    if math.isinf(low) or math.isinf(high):
         return _beside_infinity(float(low), float(high))
     with np.errstate(over="ignore"):
         narrow_low, narrow_high = np.float32(low), np.float32(high)
