@@ -4,7 +4,6 @@ import datetime
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from odt_cli.tables import dates
 from odt_cli.tables.cells import Words, mask
@@ -12,6 +11,7 @@ from odt_cli.tables.columns import POSIX_FIRST_YEAR, Feature, Order
 from odt_cli.tables.parsed import Doubt, Parsed
 from odt_cli.tables.sheet import Declared, Sheet
 
+_MOST_YEARS_AHEAD = 40  # as when a long loan falls due
 _FIRST: dict[Order, str] = {"dmy": "day", "mdy": "month"}
 _OTHER_ORDER: dict[Order, Order] = {"dmy": "mdy", "mdy": "dmy"}
 
@@ -68,7 +68,7 @@ def _parse(feature: Feature, words: Words, sheet: Sheet, declared: Declared) -> 
         return Parsed(feature, words, dates.parse_times(words.distinct))
     cells = dates.Dates(words.distinct)
     order = sheet.reading.dates or feature.dates or cells.evident_order()
-    moments: pa.Array = cells.moments(order)
+    moments = cells.moments(order)
     return Parsed(replace(feature, dates=order), words, moments, _doubt(cells, order, feature, sheet))
 
 
@@ -87,18 +87,20 @@ def _doubt(cells: dates.Dates, order: Order | None, feature: Feature, sheet: She
 def _likely_first_year(years: np.ndarray) -> int | None:
     """The start of the hundred years that these two-digit ones lie in, or None if nothing shows it.
 
-    That of POSIX, unless it puts some in the future. Then the years are taken to be as close together as
-    they can be, and to begin in the past.
+    That of POSIX, unless it puts some in the future. Then they are the last hundred, unless that would
+    cut through the years while a much longer gap lies elsewhere.
     """
-    years, today = np.unique(years), datetime.date.today().year
+    today = datetime.date.today().year
     if (POSIX_FIRST_YEAR + (years - POSIX_FIRST_YEAR) % 100).max() <= today:
         return POSIX_FIRST_YEAR
-    steps = np.diff(years, append=years[0] + 100)
-    if steps.max() == 1:
+    past = np.unique(today - (today - years) % 100)
+    steps = np.diff(past, append=past[0] + 100)  # the last is the one across this year
+    longest = int(steps.max())
+    if longest == 1:
         return None
-    after_longest_gap = int(years[(steps.argmax() + 1) % len(years)])
-    earliest = today - (today - after_longest_gap) % 100
-    latest = earliest + 100 - int(steps.max())
-    if latest <= today:
-        return min(earliest, today - 99)  # later files may have any year up to this one
-    return earliest - (int(steps.max()) - 1) // 2
+    if 2 * steps[-1] >= longest:
+        return today - 99
+    # The years after the gap come first. Those before it are a century later, or these a century earlier.
+    first_year = int(past[steps.argmax() + 1]) - (longest - 1) // 2
+    latest = int(past[steps.argmax()]) + 100
+    return first_year if latest <= today + _MOST_YEARS_AHEAD else first_year - 100

@@ -20,7 +20,13 @@ def known_top(rows: list[Row], reading: Reading, schema: Schema) -> Top:
     if at is None and reading.header and any(map(any, rows)):
         at = first_row(rows, reading)
     if at is None:
-        return _without_header(rows)
+        top = _without_header(rows)
+        if reading.header is False or not _has_tested_names(rows[top.start], schema):
+            return top
+        # The names stand among values, such as years. With as many cells as training had, it may be data too.
+        if top.width in map(len, schema.layouts()):
+            raise InputError("its first row may be a header or data; give --header or --no-header")
+        at = top.start
     header, below = rows[at], [row for row in rows[at + 1 :] if any(row)]
     notes = note_on_titles(rows[:at])
     if below and all(len(row) == len(header) + 1 for row in below) and _have_row_names(header, below, schema):
@@ -60,6 +66,13 @@ def header_row(rows: list[Row], schema: Schema) -> int | None:
         if not is_comment(row):
             fullest_above = max(fullest_above, n_filled(row))
     return best
+
+
+def _has_tested_names(row: Row, schema: Schema) -> bool:
+    keys = set(map(name_key, row))
+    categories = {name_key(category) for feature in schema.features for category in feature.categories}
+    tested = {name_key(feature.name) for feature in schema.features}
+    return bool(tested) and tested <= keys - categories and not any(map(is_value, tested))
 
 
 def _without_header(rows: list[Row]) -> Top:

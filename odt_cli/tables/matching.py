@@ -22,8 +22,13 @@ class NewRows:
     sheet: Sheet
 
 
-def read_rows(source: str | Path | Sheet, schema: Schema, reading: Reading | None = None) -> NewRows:
-    """A file or a sheet, read as the training table was. A given sheet's own notes are not repeated."""
+def read_rows(
+    source: str | Path | Sheet, schema: Schema, reading: Reading | None = None, counts_gaps: bool = True
+) -> NewRows:
+    """A file or a sheet, read as the training table was. A given sheet's own notes are not repeated.
+
+    Without `counts_gaps` the caller finds the newly missing values, and words them with `gap_note`.
+    """
     sheet = source if isinstance(source, Sheet) else read_sheet_for(source, schema, reading)
     notes = Notes()
     with naming(sheet.source):
@@ -36,7 +41,11 @@ def read_rows(source: str | Path | Sheet, schema: Schema, reading: Reading | Non
             *(() if sheet is source else sheet.notes),
             *_doubts_on_first_row(sheet, schema, columns),
             *notes.lines(with_remedies=sheet.source is not None),
-            *(line for feature in schema.features for line in _novelties(feature, columns[feature.name])),
+            *(
+                line
+                for feature in schema.features
+                for line in _novelties(feature, columns[feature.name], counts_gaps)
+            ),
         ]
     return NewRows(
         columns, sheet.n_rows, [f"{sheet.source}: {line}" if sheet.source else line for line in lines], sheet
@@ -57,13 +66,17 @@ def read_sheet_for(path: str | Path, schema: Schema, reading: Reading | None = N
         return _by_position(sheet, schema)
 
 
+def gap_note(feature: Feature, n_gaps: int) -> str:
+    return f"{feature.name} is missing in {counted(n_gaps, 'row')}, and never was in training"
+
+
 def _by_position(sheet: Sheet, schema: Schema) -> Sheet:
     every, inputs = schema.layouts()
     names = next((layout for layout in (every, inputs) if len(layout) == len(sheet.names)), None)
     if names is None:
-        tested = listed([repr(feature.name) for feature in schema.features], 20)
+        tested = _needs([feature.name for feature in schema.features])
         raise InputError(
-            (f"the tree needs the columns {tested}, and no header names them; " if schema.has_header else "")
+            (f"{tested}, which no header names; " if schema.has_header else "")
             + f"without names to go by, the table needs {counted(len(every), 'column')} as in training, or "
             f"{len(inputs)} without the target, but it has {len(sheet.names)}"
         )
@@ -88,15 +101,16 @@ def _positions(sheet: Sheet, schema: Schema) -> dict[str, int]:
         at = sheet.find(feature.name)
         # Where training had both `age` and `Age`, one cannot stand in for the other.
         if at is None or (sheet.names[at] != feature.name and sheet.names[at] in schema.names):
-            lacking.append(repr(feature.name))
+            lacking.append(feature.name)
         else:
             positions[feature.name] = at
     if lacking:
-        noun = "column" if len(lacking) == 1 else "columns"
-        raise InputError(
-            f"the tree needs the {noun} {listed(lacking, 20)}, but the table has only {listed(sheet.names, 12)}"
-        )
+        raise InputError(f"{_needs(lacking)}, but the table has only {listed(sheet.names, 12)}")
     return positions
+
+
+def _needs(names: list[str]) -> str:
+    return f"the tree needs the {'column' if len(names) == 1 else 'columns'} {listed(list(map(repr, names)), 20)}"
 
 
 def _doubts_on_first_row(sheet: Sheet, schema: Schema, columns: dict[str, Column]) -> list[str]:
@@ -113,10 +127,10 @@ def _doubts_on_first_row(sheet: Sheet, schema: Schema, columns: dict[str, Column
     return ["Row 1 has no value met in training; if it is a header, give --header"]
 
 
-def _novelties(feature: Feature, column: Column) -> list[str]:
+def _novelties(feature: Feature, column: Column, counts_gaps: bool) -> list[str]:
     notes = []
     if feature.kind == "category" and (n_new := int(column.is_new().sum())):
         notes.append(f"{feature.name} has a category not met in training in {counted(n_new, 'row')}")
-    if not feature.has_missing and (n_missing := int(column.missing().sum())):
-        notes.append(f"{feature.name} is missing in {counted(n_missing, 'row')}, and never was in training")
+    if counts_gaps and not feature.has_missing and (n_missing := int(column.missing().sum())):
+        notes.append(gap_note(feature, n_missing))
     return notes

@@ -29,7 +29,8 @@ class _Rows:
 
     def __init__(self, page: Any) -> None:
         self._page = page
-        self.top, self.left = page.start or (0, 0)
+        corner: tuple[int, int] = page.start or (0, 0)
+        self.top, self.left = corner
         self._patterns: dict[tuple[type, ...], int] = {}  # the types of a row's cells, and the first such row
 
     def starting_at(self, start: int) -> Iterator[Row]:
