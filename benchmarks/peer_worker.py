@@ -24,7 +24,6 @@ from odt_cli.experiments.outside.trees import Predictions, read_model
 from odt_cli.solvers.options import Options
 
 _SHORT = 0.2  # seconds
-_EVERY = sys.maxsize  # thresholds: a benchmark compares proofs of one problem
 _LIMITS = ("depth", "timeout", "min_support", "leaf_cost", "max_leaves")
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]  # values, labels, and weights or none
@@ -39,7 +38,7 @@ def _greedy(criterion: str, problem: Problem, options: Options) -> Prepared:
 
 # Plain is the paper's algorithm, which has no special solver for the last two levels.
 _ADAPTERS: dict[str, Callable[[Problem, Options], Prepared]] = {
-    "pystreed": partial(peers.pystreed, thresholds=_EVERY),
+    "pystreed": partial(peers.pystreed, thresholds=peers.EVERY_THRESHOLD),
     "pycontree": peers.pycontree,
     "imodels": peers.imodels,
     "pytrees-exact": partial(peers.pytrees, search="contree"),

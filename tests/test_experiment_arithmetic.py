@@ -43,16 +43,22 @@ def test_a_solver_without_proofs_stays_at_zero():
 @pytest.mark.parametrize(
     ("trace", "best", "integral"),
     [
-        ([(1, 20), (3, 10)], 10, 1 + 2 * 0.5),
-        ([(1, 20), (3, 10)], 5, 1 + 2 * 0.75 + 7 * 0.5),
-        ([(1, 20), (3, 0)], 0, 3),
-        ([(1, 20)], 0, 10),
-        ([(2, 20), (10.01, 5)], 5, 2 + 8 * 0.75),  # handed over just after the limit
+        # Of 15 rows, 1, 3 and 7 errors are a quarter, a half and three quarters of the way from 0.
+        ([(1, 3), (3, 0)], 0, 1 + 2 / 2),
+        ([(1, 7), (3, 1)], 0, 1 + 2 * 3 / 4 + 7 / 4),
+        ([(1, 7), (3, 3)], 3, 1 + 2 / 2),
+        ([(1, 15)], 0, 10),
+        ([(2, 7), (10.01, 3)], 3, 2 + 8 / 2),  # handed over just after the limit
     ],
 )
 def test_worked_primal_integrals(trace, best, integral):
     trace = traces.clipped(trace, 10)
-    assert traces.primal_integral(trace, traces.reciprocal_area(trace), best, 10) == pytest.approx(integral)
+    assert traces.Gap(best, 15).integral(trace, traces.log_area(trace), 10) == pytest.approx(integral)
+
+
+def test_the_gap_tells_one_error_from_many_when_the_best_is_none():
+    gap = traces.Gap(0, 1000)
+    assert (gap(0), gap(1000), gap(None)) == (0, 1, 1) and gap(171) > 7 * gap(1) > 0
 
 
 @given(st.randoms(use_true_random=True), st.integers(1, 600), st.integers(0, 30), st.integers(0, 30))
@@ -64,10 +70,10 @@ def test_thinning_changes_neither_the_integral_nor_a_checkpoint(random, length, 
     short = traces.thinned(trace, moments)
 
     slow = seconds[0] + sum(
-        (end - start) * (0 if error == best else 1 - best / error)
+        (end - start) * math.log((error + 1) / (best + 1)) / math.log(5001 / (best + 1))
         for (start, error), (end, _) in pairwise([*trace, (limit, None)])
     )
-    assert traces.primal_integral(short, traces.reciprocal_area(trace), best, limit) == pytest.approx(slow)
+    assert traces.Gap(best, 5000).integral(short, traces.log_area(trace), limit) == pytest.approx(slow)
     assert len(short) <= traces.MAX_POINTS + len(moments)
     assert (short[0], short[-1]) == (trace[0], trace[-1])
     for moment in moments:

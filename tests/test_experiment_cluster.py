@@ -17,7 +17,7 @@ distributed = pytest.importorskip("distributed")
 cluster = pytest.importorskip("odt_cli.experiments.cluster")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-TIMED = {"seconds", "trace", "reciprocal_area", "finished", "cache_limit", "jobs"}
+TIMED = {"seconds", "trace", "reciprocal_area", "log_area", "finished", "cache_limit", "jobs"}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def address(tmp_path_factory):
     """The workers run in a folder of their own, where the grid's relative paths lead nowhere."""
     folder = tmp_path_factory.mktemp("cluster")
     environment = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parent),
+        "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[:2])),
         "DASK_TEMPORARY_DIRECTORY": str(folder),
         "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0",
     }
@@ -68,6 +68,25 @@ def test_a_cluster_gives_the_records_of_a_local_run(odt, address, hard_file, tmp
     assert len(untimed(tmp_path / "local")) == 16
     assert untimed(tmp_path / "cluster") == untimed(tmp_path / "local")
     assert (tmp_path / "cluster/table3.csv").read_text() == (tmp_path / "local/table3.csv").read_text()
+
+
+def test_an_outside_algorithm_travels_to_workers_that_lack_its_file(odt, address, tmp_path, monkeypatch):
+    source = "def leaf(problem, options):\n    return {'value': 0}"
+    (tmp_path / "mine.py").write_text(source)
+    (tmp_path / "study.toml").write_text(
+        "datasets = ['tic-tac-toe']\n[algorithms.mine]\nfunction = 'mine:leaf'"
+    )
+    submit = cluster.ClusterExecutor._submit
+
+    def without_the_file(*arguments):
+        (tmp_path / "mine.py").unlink()
+        return submit(*arguments)
+
+    monkeypatch.setattr(cluster.ClusterExecutor, "_submit", without_the_file)
+    assert (
+        odt("experiment", tmp_path / "study.toml", "--out", tmp_path, "--scheduler", address).exit_code == 0
+    )
+    assert [record["error"] for record in untimed(tmp_path).values()] == [626]
 
 
 def test_a_task_stops_when_its_command_is_gone(address, tmp_path):

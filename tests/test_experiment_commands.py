@@ -144,7 +144,11 @@ def test_reproduce_answers_the_questions_and_links_only_to_files_that_exist(odt,
     assert all(f"## Q{number}." in page for number in (1, 2, 3)) and "quick version" in page
     assert "at or below CART, C4.5 and DL8.5 on 1 of 1 dataset" in page and str(tmp_path) not in page
     pictures = {line.partition("(")[2][:-1] for line in page.splitlines() if line.startswith("![")}
-    assert pictures == {path.name for path in tmp_path.glob("*.png")} and len(pictures) == 5
+    assert (
+        pictures == {path.name for path in tmp_path.glob("*.png")}
+        and len(pictures) == 5
+        and "LDS Luby" in page
+    )
 
 
 @pytest.mark.parametrize("command", ["table2", "table3", "profile", "figure4", "anytime", "reproduce"])

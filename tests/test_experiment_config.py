@@ -4,11 +4,15 @@ from pathlib import Path
 import pytest
 
 from odt_cli.experiments.config import read_grid, shipped_grid, shipped_names
-from odt_cli.experiments.runner import load_problems
+from odt_cli.experiments.runner import load_datasets
 from odt_cli.support.errors import InputError
 
 DATA = 'datasets = ["iris"]\n'
 CART = "[algorithms.cart]\n"
+
+
+def problems_of(grid):
+    return {name: by_loss[None].problem for name, by_loss in load_datasets([grid])[0].items()}
 
 
 @pytest.fixture
@@ -54,7 +58,7 @@ def test_flags_and_quick_override_the_file(read):
         ("datasets = [{ file = 'a.txt', nam = 'a' }]\n" + CART, "unknown key 'datasets.nam'"),
         ("datasets = [{ sklearn = 'fetch_covtype' }]\n" + CART, "unknown sklearn dataset 'fetch_covtype'"),
         ("datasets = [3]\n" + CART, "a dataset is a name"),
-        ("datasets = 'iris'\n" + CART, "datasets must be a list"),
+        ("datasets = 'iris'\n" + CART, "Expected `array`, got `str` - at `datasets`"),
         (DATA + "report = 'os'\n" + CART, "unknown report 'os'"),
         (DATA + CART + "schedule = 'inc'", "schedule does not apply to cart"),
         (DATA + CART + "depth = [1, 21]", "depth must be a whole number from 0 to 20"),
@@ -69,6 +73,14 @@ def test_flags_and_quick_override_the_file(read):
             DATA + "[algorithms.lds]\nschedule = ['inc']\n[algorithms.lds_schedule_inc]\nalgo = 'c45'",
             "that name",
         ),
+        (DATA + "folds = 1\n" + CART, "Expected `int` >= 2 - at `folds`"),
+        (DATA + "seeds = 2\n[options]\nseed = 1\n" + CART, "both given"),
+        (DATA + "loss = 'hinge'\n" + CART, "unknown loss 'hinge'"),
+        (DATA + "measure = 'test_score'\n" + CART, "needs held-out rows"),
+        (DATA + "[algorithms.mine]\nestimator = 'MyTree'", 'must be written "module:name"'),
+        (DATA + "[algorithms.mine]\nestimator = 'a:B'\nalgo = 'cart'", "only one of"),
+        (DATA + CART + "params = { depth = 2 }", "params is for outside algorithms"),
+        ("datasets = [{ file = '*.csv', name = 'a' }]\n" + CART, "cannot have a name"),
         (DATA, "no algorithm is given"),
         (CART, "no data is given"),
         (DATA + "[algorithms.cart", "Expected ']'"),
@@ -90,7 +102,7 @@ def test_every_kind_of_dataset(read, tmp_path):
         "datasets = ['mine.txt', { file = 'mine.txt', name = 'again' }, 'tic-tac-toe', "
         "{ sklearn = 'make_moons', n_samples = 30 }, { sklearn = 'load_iris' }]\n" + CART
     )
-    first, second = load_problems([grid])[0], load_problems([grid])[0]
+    first, second = problems_of(grid), problems_of(grid)
     rows = {"mine": 2, "again": 2, "tic-tac-toe": 958, "moons-30": 30, "iris": 150}
     assert {name: problem.n_rows for name, problem in first.items()} == rows
     assert (first["moons-30"].values == second["moons-30"].values).all()
@@ -101,12 +113,13 @@ def test_every_kind_of_dataset(read, tmp_path):
     [
         ("{ sklearn = 'make_moons', rows = 3 }", "unknown key 'rows'"),
         ("{ sklearn = 'make_moons', n_samples = -3 }", "n_samples"),
+        ("'absent/*.csv'", "no file matches"),
         ("'iris', { sklearn = 'load_iris' }", "two datasets are called iris"),
     ],
 )
 def test_bad_datasets(read, datasets, cause):
     with pytest.raises(InputError, match=cause):
-        load_problems([read(f"datasets = [{datasets}]\n" + CART)])
+        load_datasets([read(f"datasets = [{datasets}]\n" + CART)])
 
 
 @pytest.mark.parametrize("quick", [False, True])
@@ -120,7 +133,7 @@ def test_shipped_configs_are_valid_and_anytime_shares_the_runs_of_table2(quick):
 def test_the_config_in_the_docs(read):
     page = (Path(__file__).parents[1] / "docs" / "experiments.md").read_text(encoding="utf-8")
     grid = read(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    assert len(grid.runs(list(load_problems([grid])[0]))) == 16
+    assert len(grid.runs(list(problems_of(grid)))) == 16
 
 
 def test_quick_is_not_ignored_where_there_is_no_quick_version(read):

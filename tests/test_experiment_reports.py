@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from odt_cli.datasets import registry
-from odt_cli.experiments import traces
 from odt_cli.experiments.config import shipped_grid
+from odt_cli.experiments.latex import as_latex
 from odt_cli.experiments.report import report_on, write_report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked
-from odt_cli.experiments.table_formats import as_csv, as_latex, as_markdown, as_terminal
+from odt_cli.experiments.table_formats import as_csv, as_markdown, as_terminal
 from odt_cli.support.resources import DATA
 
 
@@ -113,6 +113,7 @@ def test_a_profile_counts_proofs_only_and_keeps_auto_apart(tmp_path):
     write_report(study, report, tmp_path)
     assert (tmp_path / "profile_depth3.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "profile_depth3.pdf").read_bytes().startswith(b"%PDF")
+    assert b"/Type3" not in (tmp_path / "profile_depth3.pdf").read_bytes()
 
 
 def test_a_profile_says_where_it_differs_from_the_paper_and_where_proofs_disagree():
@@ -128,8 +129,7 @@ def test_a_profile_says_where_it_differs_from_the_paper_and_where_proofs_disagre
 
 def test_anytime_integrals_and_a_name_that_looks_like_mathematics(tmp_path):
     def figures(run):
-        trace = [[1, 20], [3, 10]] if run.column == "auto" else [[2, 40]]
-        return {"trace": trace, "reciprocal_area": traces.reciprocal_area(trace)}
+        return {"trace": [[1, 3], [3, 0]] if run.column == "auto" else [[2, 7]], "rows": 15}
 
     grid = replace(shipped_grid("anytime"), title="=1+1").with_options(timeout=10)
     study = study_of(grid, [r"$\nonsense$"], figures)
@@ -152,7 +152,7 @@ def test_formats_mark_the_best_show_differences_and_keep_text_as_text():
     assert r"\caption{50\%." in as_latex(table)
 
 
-@pytest.mark.parametrize("name", ["table2", "table3", "figure4", "profile", "anytime"])
+@pytest.mark.parametrize("name", ["table2", "table3", "figure4", "profile", "anytime", "calls", "peers"])
 def test_a_report_can_be_written_when_every_run_failed(name, tmp_path):
     study = study_of(shipped_grid(name), ["a"], lambda _: None)
     report = report_on(study)

@@ -11,16 +11,17 @@ import numpy as np
 import pytest
 
 from odt_cli.datasets.plain import read_plain
-from odt_cli.experiments import measure, runner, store
+from odt_cli.experiments import machine, measure, runner, store
 from odt_cli.experiments.executor import Outcome
 from odt_cli.experiments.grid import Algorithm, Grid
 from odt_cli.experiments.progress import Progress
-from odt_cli.experiments.record import decoded, error_at
+from odt_cli.experiments.record import decoded, objective_at
 from odt_cli.experiments.reports.figure4 import outline_in
 from odt_cli.experiments.sources import Source
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import stored_study
 from odt_cli.fitting import named
+from odt_cli.fitting.dataset import Dataset
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 from odt_cli.support.errors import InputError
@@ -54,7 +55,9 @@ class Inline:
 
 def conduct(out, grid=GRID, problem=PROBLEM, **behaviour):
     executor, progress = Inline(**behaviour), Progress()
-    study = runner.run_grid(grid, {"tic-tac-toe": problem}, Store.under(out), executor, progress)
+    study = runner.run_grid(
+        grid, {"tic-tac-toe": {None: Dataset(problem)}}, Store.under(out), executor, progress
+    )
     assert progress.done == progress.total == len(study.records) + len(study.failures)
     return study, executor.ran
 
@@ -101,7 +104,14 @@ def test_a_clone_measures_afresh_beside_the_committed_records(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda text: text[: len(text) // 2], lambda _: b"", lambda _: b"[\xff", lambda _: b"{}"]
+    "damage",
+    [
+        lambda text: text[: len(text) // 2],
+        lambda _: b"",
+        lambda _: b"[\xff",
+        lambda _: b"{}",
+        lambda text: text.replace(b'"rows":958', b'"rows":"many"'),
+    ],
 )
 def test_a_damaged_record_is_reported_once_and_run_again(tmp_path, caplog, damage):
     conduct(tmp_path)
@@ -121,14 +131,15 @@ def test_a_record_of_a_later_release_is_refused_and_kept(tmp_path):
     assert path.read_text() == '{"record_version": 2}'
 
 
-@pytest.mark.parametrize("fate", ["interrupted", "crashed"])
+@pytest.mark.parametrize("fate", ["interrupted", "crashed", "its own worker died"])
 def test_an_unfinished_run_is_not_stored_and_costs_only_its_follower(tmp_path, fate):
     def spoil(outcome):
         if outcome.task.options.max_discrepancy != 1:
             return outcome
         if fate == "crashed":
             return Outcome(outcome.task, failure=fate)
-        return replace(outcome, value=outcome.value | {"status": fate})
+        ending = {"status": fate} if fate == "interrupted" else {"status": "budget", "failure": fate}
+        return replace(outcome, value=outcome.value | ending)
 
     study, _ = conduct(tmp_path, spoil=spoil)
     assert list(study.failures.values()) == [fate, "the run that sets its budget failed"]
@@ -155,6 +166,12 @@ def test_a_record_has_its_share_of_memory_and_names_no_host_or_path(tmp_path, mo
         assert b"/" not in content and socket.gethostname() not in json.loads(content)["machine"].values()
 
 
+def test_a_record_names_the_processor_that_was_compiled_for(monkeypatch):
+    host = machine.hardware.__wrapped__()
+    monkeypatch.setattr("numba.config.CPU_NAME", "nehalem")
+    assert machine.hardware.__wrapped__()["cpu"].endswith(" nehalem") and "nehalem" not in host["cpu"]
+
+
 def test_a_stored_tree_is_drawn_as_the_solvers_own(tmp_path):
     study, _ = conduct(tmp_path)
     tree = solve(PROBLEM, Options("lds", max_discrepancy=1)).tree
@@ -165,7 +182,7 @@ def test_a_version_1_record_opens_whole():
     content = (Path(__file__).parent / "samples" / "record-v1.json").read_bytes()
     record = decoded(content)
     assert json.loads(content).items() <= record.items()
-    assert (record["dataset"], record["status"], error_at(record, 30)) == ("tic-tac-toe", "optimal", 282)
+    assert (record["dataset"], record["status"], objective_at(record, 30)) == ("tic-tac-toe", "optimal", 282)
     assert outline_in(record).description.rows == 958
 
 

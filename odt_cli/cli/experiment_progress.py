@@ -20,7 +20,8 @@ def summary(progress: Progress) -> str:
     if not progress.total:
         return "looking for stored runs"
     line = f"{one_line(progress.name)}: {progress.done} of {progress.total} runs done"
-    line += f" ({progress.reused} were stored)" * bool(progress.reused)
+    if progress.reused:
+        line += f" ({progress.reused} were stored)"
     if not progress.left:
         return line
     seconds = progress.seconds_left()

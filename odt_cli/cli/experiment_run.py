@@ -15,7 +15,7 @@ from odt_cli.experiments.grid import Grid
 from odt_cli.experiments.local import LocalExecutor
 from odt_cli.experiments.progress import Progress
 from odt_cli.experiments.report import Report, report_on, write_report
-from odt_cli.experiments.runner import load_problems, run_grid
+from odt_cli.experiments.runner import load_datasets, run_grid, with_installed_algorithms
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import Study, stored_study
 from odt_cli.experiments.table_formats import as_terminal
@@ -26,11 +26,11 @@ from odt_cli.support.escaping import one_line
 _notice = logging.getLogger("odt_cli").warning
 
 # The short ones first, and anytime after table2, whose runs it shares.
-_REPRODUCED = ("table3", "figure4", "table2", "anytime", "itoct", "profile")
+_REPRODUCED = ("table3", "figure4", "calls", "table2", "anytime", "itoct", "profile")
 
 
 @dataclass(frozen=True)
-class Bench:
+class Setup:
     """Where the runs happen, and where their results go."""
 
     out: Path
@@ -70,17 +70,18 @@ class Bench:
             yield study, report, write_report(study, report, self.out)
 
     def _measured(self, grids: list[Grid]) -> Iterator[Study]:
+        grids = list(map(with_installed_algorithms, grids))
         threads = max(run.options.threads for grid in grids for run in grid.runs([""]))
         try:
-            problems = load_problems(grids)
+            datasets = load_datasets(grids)
         except DataUnavailable as error:
             raise InputError(f"{error}; or give --suite builtin, which needs no download") from error
         store = Store.under(self.out)
         with self._executor(threads) as executor:
-            for grid, its_problems in zip(grids, problems, strict=True):
+            for grid, its_datasets in zip(grids, datasets, strict=True):
                 try:
                     with displayed(Progress()) as progress:
-                        study = run_grid(grid, its_problems, store, executor, progress)
+                        study = run_grid(grid, its_datasets, store, executor, progress)
                 except KeyboardInterrupt:
                     _notice(
                         f"Interrupted. The finished runs are in {store.folder}; the same command resumes."

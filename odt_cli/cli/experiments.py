@@ -1,6 +1,7 @@
 """The experiment commands. Each picks a config, lays its flags over it, and hands it to the one runner."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -125,11 +126,19 @@ def anytime(depth: int | None, timeout: float | None, **flags: Any) -> None:
 @click.argument("config", metavar="CONFIG.toml", type=click.Path(dir_okay=False, path_type=Path))
 @_option("depths", whole_numbers, "N,N,...", "Depth limits, in place of the config's.")
 @_option("timeout", float, "SECONDS", "Time limit of each run, in place of the config's.")
+@_option(
+    "measure",
+    str,
+    "NAME,...",
+    "What to sum up, such as test_score or seconds; the first is ranked and tested.",
+)
 @_grid
-def experiment(config: Path, depths: list[int] | None, timeout: float | None, **flags: Any) -> None:
+def experiment(
+    config: Path, depths: list[int] | None, timeout: float | None, measure: str | None, **flags: Any
+) -> None:
     """Run the grid that a TOML file describes. Running it again resumes.
 
-    The name of a shipped config, such as itoct, will do for the file. A small one:
+    The name of a shipped config, such as peers or itoct, will do for the file. A small one:
 
     \b
       suite = "builtin"
@@ -140,11 +149,14 @@ def experiment(config: Path, depths: list[int] | None, timeout: float | None, **
       [algorithms.lds]
       schedule = ["inc", "exp"]
     """
-    from odt_cli.experiments.config import read_grid, shipped_grid, shipped_names
+    from odt_cli.experiments.config import check_measures, read_grid, shipped_grid, shipped_names
 
     quick = flags.pop("quick")
     is_shipped = str(config) in shipped_names()
     grid = shipped_grid(str(config), quick) if is_shipped else read_grid(config, quick)
+    if measure is not None:
+        grid = replace(grid, measures=tuple(name.strip() for name in measure.split(",")))
+        check_measures(grid.measures, grid.folds)
     _conduct(grid.with_options(depth=depths, timeout=timeout), **flags)
 
 
@@ -156,9 +168,9 @@ def reproduce(suite: str | None, quick: bool, **flags: Any) -> None:
     At the paper's settings this takes about two hours on two cores, and resumes where it was stopped.
     --quick takes two minutes.
     """
-    from odt_cli.cli.experiment_run import Bench
+    from odt_cli.cli.experiment_run import Setup
 
-    Bench(**flags).reproduce(suite, quick)
+    Setup(**flags).reproduce(suite, quick)
 
 
 def _shipped(name: str, flags: dict[str, Any]) -> "Grid":
@@ -170,6 +182,6 @@ def _shipped(name: str, flags: dict[str, Any]) -> "Grid":
 def _conduct(
     grid: "Grid", datasets: tuple[str, ...], suite: str | None, min_support: int | None, **flags: Any
 ) -> None:
-    from odt_cli.cli.experiment_run import Bench
+    from odt_cli.cli.experiment_run import Setup
 
-    Bench(**flags).show(grid.on(datasets, suite).with_options(min_support=min_support))
+    Setup(**flags).show(grid.on(datasets, suite).with_options(min_support=min_support))

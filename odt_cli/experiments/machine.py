@@ -11,12 +11,16 @@ from llvmlite.binding import get_host_cpu_name
 
 @cache
 def hardware() -> dict[str, Any]:
-    return {
-        "cpu": f"{platform.machine()} {get_host_cpu_name()}",
+    """The processor is the one that the kernels are compiled for, which numba can be told is not the host's."""
+    from numba import config
+
+    facts = {
+        "cpu": f"{platform.machine()} {config.CPU_NAME or get_host_cpu_name()}",
         "cores": psutil.cpu_count(),
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
         "system": platform.system(),
     }
+    return facts if config.CPU_FEATURES is None else facts | {"cpu_features": config.CPU_FEATURES}
 
 
 @cache

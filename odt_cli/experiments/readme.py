@@ -15,6 +15,7 @@ from odt_cli.support.escaping import markdown_text
 # Config: the heading of its section.
 SECTIONS = {
     "table2": "## Q1. How does LDS compare with DL8.5 and greedy trees under a time limit?",
+    "calls": "### At equal calls",
     "anytime": "### Error over time",
     "table3": "## Q2. What does DL8.5 reach with as many recursive calls as LDS?",
     "figure4": "### The trees",
@@ -40,7 +41,7 @@ def check_replaceable(out: Path) -> None:
 
 def write_readme(results: list[tuple[Study, Report]], out: Path, quick: bool) -> Path:
     by_name = {study.grid.name: (study, report) for study, report in results}
-    parts = [_MARK, _OPENING, *[_QUICK] * quick, _provenance([study for study, _ in results])]
+    parts = [_MARK, _OPENING, _QUICK if quick else "", _provenance([study for study, _ in results])]
     for name, heading in SECTIONS.items():
         parts += [heading, *_section(*by_name[name])]
     write_atomically(out / "README.md", "\n\n".join(part.rstrip() for part in parts if part) + "\n")

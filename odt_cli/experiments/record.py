@@ -7,31 +7,59 @@ from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from odt_cli.datasets.problem import Problem
 from odt_cli.experiments import traces
+from odt_cli.experiments.outside.trees import with_best_values
+from odt_cli.fitting.dataset import Dataset
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
 from odt_cli.support.errors import InputError
-from odt_cli.tree.flat import LEAF
+from odt_cli.tree.flat import LEAF, Tree
 
 Record = dict[str, Any]
 
 VERSION = 1
 DRAWABLE_LEAVES = 32  # larger trees are stored without their leaves' class counts
+TREE_KEYS = ("tree", "named_tree", "classes", "leaf_counts", "binary_tests")
 
-_IDENTITY = ("dataset", "options", "data_checksum", "solver_version")
-_REQUIRED = {
-    *_IDENTITY,
-    *("rows", "features", "error", "objective", "lower_bound", "status", "seconds", "calls", "leaves"),
-    *("trace", "reciprocal_area", "tree", "machine", "jobs", "finished"),
-}
+# A record is reused only if all of these are the same. Only an outside algorithm has the last.
+_IDENTITY = ("dataset", "options", "data_checksum", "solver_version", "code_version")
 
 
-def identity(dataset: str, options: Options, data_checksum: str, solver_version: str) -> Record:
-    """A record is reused only if all of this is the same."""
-    return dict(
-        zip(_IDENTITY, (dataset, stored_options(options), data_checksum, solver_version), strict=True)
-    )
+class _Versioned(msgspec.Struct):
+    record_version: int
+
+
+class _Schema(_Versioned):
+    """What reports rely on. A record has further keys, which are kept as they are."""
+
+    dataset: str
+    options: dict[str, Any]
+    data_checksum: str
+    solver_version: str
+    rows: int
+    features: int
+    error: float | None
+    objective: float
+    lower_bound: float
+    status: str
+    seconds: float
+    calls: int | None
+    leaves: int | None
+    trace: list[tuple[float, float]]
+    reciprocal_area: float
+    tree: dict[str, Any] | None
+    machine: dict[str, Any]
+    jobs: int
+    finished: str
+    checkpoints: list[tuple[float, float]] = []
+    log_area: float = 0.0
+    leaf_objective: float = 0.0
+    unit: float = 1.0
+    test_score: float = 0.0
+    test_loss: float = 0.0
 
 
 def stored_options(options: Options) -> dict[str, Any]:
@@ -46,23 +74,29 @@ def stored_options(options: Options) -> dict[str, Any]:
 
 
 def key(record: Record) -> str:
-    return digest([record[name] for name in _IDENTITY])
+    return digest([record[name] for name in _IDENTITY if name in record])
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def measurements(problem: Problem, options: Options, result: Result) -> Record:
-    record = result.record(problem, options)
+def measurements(dataset: Dataset, options: Options, result: Result) -> Record:
+    problem = dataset.problem
+    record: Record = dict(dataset.record(result, options))
+    leaf_loss = _loss_of_one_leaf(problem)
+    record["leaf_objective"] = leaf_loss + options.leaf_cost
+    if not problem.counts_errors:
+        record["unit"] = leaf_loss / problem.n_rows or 1.0
     trace = traces.clipped(record["trace"], options.timeout)
     record["trace"] = traces.thinned(trace, options.checkpoints)
     record["reciprocal_area"] = traces.reciprocal_area(trace)
+    record["log_area"] = traces.log_area(trace, record.get("unit", 1.0))
     record["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
     if "checkpoints" in record:
         record["checkpoints"] = [pair for pair in record["checkpoints"] if pair[0] < options.timeout]
     tree = result.tree
-    if tree.n_leaves <= DRAWABLE_LEAVES:
+    if problem.has_classes and tree.n_leaves <= DRAWABLE_LEAVES:
         totals = tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes)
         tested = problem.values[:, tree.feature[tree.splits()]]
         record["classes"] = list(problem.classes)
@@ -71,10 +105,26 @@ def measurements(problem: Problem, options: Options, result: Result) -> Record:
     return record
 
 
-def error_at(record: Record, limit: float) -> int:
+def _loss_of_one_leaf(problem: Problem) -> float:
+    values = with_best_values(Tree.leaf(), problem).predict(problem.values)
+    return problem.loss.total(values, problem.targets, problem.weights)
+
+
+def counts_errors(record: Record) -> bool:
+    """Whether what the run minimised is simply its number of errors."""
+    return "unit" not in record and not record.get("options", {}).get("leaf_cost")
+
+
+def objective_at(record: Record, limit: float) -> float:
     """What a stop at `limit` returned: a checkpoint, or the run's own time limit."""
-    return next(
-        (error for moment, error in record.get("checkpoints", []) if moment == limit), record["error"]
+    errors = dict(record.get("checkpoints", []))
+    if counts_errors(record):
+        return errors.get(limit, record["error"])
+    if limit not in errors:
+        return record["objective"]
+    held = traces.held_at(record["trace"], limit)
+    return (
+        record.get("leaf_objective", errors[limit] + record["options"]["leaf_cost"]) if held is None else held
     )
 
 
@@ -85,9 +135,11 @@ def encoded(record: Record) -> str:
 def decoded(content: bytes) -> Record:
     """Raises ValueError if it is damaged, and InputError if it is from a later release."""
     record = json.loads(content)
-    version = record.get("record_version") if isinstance(record, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(f"it is a version {version} record, and this release reads up to {VERSION}")
-    if version != VERSION or not set(record) >= _REQUIRED:
-        raise ValueError("not a whole record")
+    try:
+        version = msgspec.convert(record, _Versioned).record_version
+        if version > VERSION:
+            raise InputError(f"it is a version {version} record, and this release reads up to {VERSION}")
+        msgspec.convert(record, _Schema)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"not a whole record: {error}") from error
     return record

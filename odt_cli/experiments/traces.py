@@ -1,22 +1,36 @@
-"""Error over time: the primal integral, and a short trace that leaves it exact."""
+"""The objective over time: the gap to the best, its integral, and a short trace that leaves that exact."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
-Trace = Sequence[Sequence[float]]  # (seconds, error) at each improvement
+Trace = Sequence[Sequence[float]]  # (seconds, objective) at each improvement
 
 MAX_POINTS = 64
 
 
 def clipped(trace: Trace, limit: float) -> list[list[float]]:
     """The tree that a stop hands over arrives just after the limit. It counts as found at the limit."""
-    return [[min(seconds, limit), error] for seconds, error in trace]
+    return [[min(seconds, limit), objective] for seconds, objective in trace]
+
+
+def held_at(trace: Trace, moment: float) -> float | None:
+    """The objective of the last tree found by then."""
+    return next((objective for seconds, objective in reversed(trace) if seconds <= moment), None)
+
+
+def _area(trace: Trace, height: Callable[[float], float]) -> float:
+    """An integral between the first point and the last."""
+    return math.fsum((end - start) * height(objective) for (start, objective), (end, _) in pairwise(trace))
 
 
 def reciprocal_area(trace: Trace) -> float:
-    """The integral of 1 / error between the first point and the last."""
-    return math.fsum((end - start) / error for (start, error), (end, _) in pairwise(trace))
+    return _area(trace, lambda objective: 1 / objective)
+
+
+def log_area(trace: Trace, unit: float = 1.0) -> float:
+    return _area(trace, lambda objective: math.log1p(objective / unit))
 
 
 def thinned(trace: Trace, moments: Sequence[float] = ()) -> list[Sequence[float]]:
@@ -34,15 +48,32 @@ def thinned(trace: Trace, moments: Sequence[float] = ()) -> list[Sequence[float]
     return [trace[position] for position in sorted(kept)]
 
 
-def gap(error: float, best: float) -> float:
-    """The primal gap: 0 at the best known error, and never above 1."""
-    return (error - best) / error if error else 0.0
+@dataclass(frozen=True)
+class Gap:
+    """ln((errors + 1) / (best + 1)) / ln((rows + 1) / (best + 1)): 0 at the best, and 1 with every row wrong.
 
-
-def primal_integral(trace: Trace, area: float, best: float, limit: float) -> float:
-    """The integral of the gap from 0 to `limit`; before the first tree the gap is 1.
-
-    The gap is 1 - best / error, so only the last point and the whole trace's `reciprocal_area` matter.
+    Like Berthold's primal gap, 1 - best / errors, it goes by the ratio to the best. That one is 1 for any
+    number of errors when the best is 0.
     """
-    settled, error = trace[-1]
-    return settled - best * area + (limit - settled) * gap(error, best)
+
+    best: float
+    rows: int
+    unit: float = 1.0  # what counts as one error, where the objective is not a number of errors
+
+    def __call__(self, objective: float | None) -> float:
+        """None is for the time before the first tree."""
+        return 1.0 if objective is None else (self._log(objective) - self._log(self.best)) / self._range
+
+    def integral(self, trace: Trace, area: float, limit: float) -> float:
+        """From 0 to `limit`. `area` is the `log_area` of the whole trace, of which only the ends are needed."""
+        (first, _), (settled, objective) = trace[0], trace[-1]
+        between = (area - (settled - first) * self._log(self.best)) / self._range
+        return first + between + (limit - settled) * self(objective)
+
+    def _log(self, objective: float) -> float:
+        return math.log1p(objective / self.unit)
+
+    @property
+    def _range(self) -> float:
+        # Where the best is about as bad as can be, a doubling counts as the whole gap.
+        return max(math.log1p(self.rows) - self._log(self.best), math.log(2))

@@ -22,6 +22,8 @@ from odt_cli.solvers.options import Options
 from odt_cli.solvers.spaces.threshold_tests import every_test, quantile_tests
 from odt_cli.support.errors import InputError
 
+EVERY_THRESHOLD = 10**9  # for the parameter `thresholds`
+
 _FEW_THRESHOLDS = 1000  # in all columns; the peers that take 0/1 features need memory for each pair of them
 _THRESHOLDS_A_COLUMN = 32
 _NO_LIMIT = 10**6  # seconds

@@ -1,8 +1,8 @@
-"""Error against time, and the primal integral (Berthold, 2013) of each algorithm."""
+"""The objective against time, and the primal integral (after Berthold, 2013) of each algorithm."""
 
 import math
-from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -12,73 +12,98 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from odt_cli.experiments import plots, traces
 from odt_cli.experiments.grid import Run, spelt
-from odt_cli.experiments.record import Record
+from odt_cli.experiments.measures import TIMING_NOISE, alike_in_time
+from odt_cli.experiments.record import Record, counts_errors
 from odt_cli.experiments.report import Report
+from odt_cli.experiments.significance import spread
 from odt_cli.experiments.study import Study
-from odt_cli.experiments.table import Table, ranked, shown
+from odt_cli.experiments.table import Cell, Table, ranked, shown
 from odt_cli.support.escaping import plot_text
 
 _EARLIEST = 5e-4  # seconds at the left edge
-_PANELS = 24  # on one page
-_NOTE = "The gap is 1 before the first tree, then 1 - best / error; best is the lowest error of any run."
+_NOTE = (
+    "The gap is ln((errors + 1) / (best + 1)) / ln((rows + 1) / (best + 1)), and 1 before the first tree; "
+    "best is the lowest error of any run."
+)
 
 
 @dataclass(frozen=True)
-class _Race:
+class _Case:
     """The runs on one dataset and setting."""
 
     run: Run  # any of them
     records: dict[str, Record]
     horizon: float
+    gap: traces.Gap
 
-    @property
-    def best(self) -> float:
-        return min(record["trace"][-1][1] for record in self.records.values())
-
-    def integrals(self) -> dict[str, float]:
-        return {
-            column: traces.primal_integral(
-                record["trace"], record["reciprocal_area"], self.best, self.horizon
-            )
-            for column, record in self.records.items()
-        }
+    def integral(self, column: str) -> float:
+        record = self.records[column]
+        # Records that are older than this key are integrated from the trace that they kept.
+        area = record["log_area"] if "log_area" in record else traces.log_area(record["trace"])
+        return self.gap.integral(record["trace"], area, self.horizon)
 
     def gap_at(self, column: str, moment: float) -> float:
-        trace = self.records[column]["trace"]
-        found = bisect_right(trace, moment, key=lambda point: point[0])
-        return traces.gap(trace[found - 1][1], self.best) if found else 1.0
+        return self.gap(traces.held_at(self.records[column]["trace"], moment))
+
+
+Repeats = list[_Case]  # they differ only in their seed and fold
 
 
 def report(study: Study) -> Report:
-    races = [_race(study, runs) for runs in study.cases() if study.found(runs)]
+    groups = [[_case(study, runs) for runs in cases if study.found(runs)] for cases in study.repeated_cases()]
+    groups = list(filter(None, groups))
     labels, name = study.columns(), study.grid.name
-    pages = [races[start : start + _PANELS] for start in range(0, len(races), _PANELS)]
-    figures = {name + f"_{n}" * (n > 1): _panels(page, labels) for n, page in enumerate(pages, start=1)}
+    figures = {stem: _panels(page, labels) for stem, page in plots.pages(name, groups).items()}
     rows = [
-        {"dataset": race.run.dataset, **dict(race.run.setting), **ranked(race.integrals())} for race in races
+        {"dataset": each[0].run.dataset, **dict(each[0].run.conditions), **_integrals(each)}
+        for each in groups
     ]
+    ran = {column: labels[column] for column in labels if any(column in _complete(each) for each in groups)}
     findings = []
-    if whole := [race for race in races if len(race.records) == len(labels)]:
-        means = {column: fmean(race.integrals()[column] for race in whole) for column in labels}
-        rows.append({"dataset": "(mean)", **ranked(means)})
-        figures[f"{name}_mean"] = _mean_gap(whole, labels)
+    if whole := [case for each in groups if ran and len(_complete(each)) == len(ran) for case in each]:
+        means = {column: fmean(case.integral(column) for case in whole) for column in ran}
+        rows.append({"dataset": "(mean)", **ranked(means, alike=alike_in_time)})
+        figures[f"{name}_mean"] = _mean_gap(whole, ran)
         order = ", ".join(
             f"{labels[column]} {shown(means[column])} s" for column in sorted(means, key=means.__getitem__)
         )
         findings.append(f"Mean primal integral, best first: {order}.")
-    table = Table(name, study.grid.title, {"dataset": "Dataset"} | study.settings() | labels, rows, [_NOTE])
+    notes = [_NOTE]
+    if not all(map(counts_errors, study.records.values())):
+        notes.append(
+            "For errors, read the objective: in errors, or else in a single leaf's loss for each row."
+        )
+    marking = f"the best of a row and those {TIMING_NOISE}, unless that is all of them"
+    table = Table(
+        name, study.grid.title, {"dataset": "Dataset"} | study.conditions() | labels, rows, notes, marking
+    )
     return Report([table], figures, findings)
 
 
-def _race(study: Study, runs: list[Run]) -> _Race:
+def _case(study: Study, runs: list[Run]) -> _Case:
     records = study.found(runs)
     ends = [run.options.timeout for run in runs if math.isfinite(run.options.timeout)]
     ends += [
-        study.records[run]["seconds"]
+        records[run.column]["seconds"]
         for run in runs
-        if run in study.records and math.isinf(run.options.timeout)
+        if run.column in records and math.isinf(run.options.timeout)
     ]
-    return _Race(runs[0], records, max(ends))
+    any_record = next(iter(records.values()))
+    best = min(record["trace"][-1][1] for record in records.values())
+    return _Case(
+        runs[0], records, max(ends), traces.Gap(best, any_record["rows"], any_record.get("unit", 1.0))
+    )
+
+
+def _complete(repeats: Repeats) -> list[str]:
+    """The columns that have a record for every seed and fold."""
+    return [column for column in repeats[0].records if all(column in case.records for case in repeats)]
+
+
+def _integrals(repeats: Repeats) -> dict[str, Cell]:
+    integrals = {column: [case.integral(column) for case in repeats] for column in _complete(repeats)}
+    cells = ranked({column: fmean(values) for column, values in integrals.items()}, alike=alike_in_time)
+    return {column: replace(cell, spread=spread(integrals[column])) for column, cell in cells.items()}
 
 
 def _time_axis(ax: Axes, horizon: float) -> tuple[float, float]:
@@ -93,38 +118,58 @@ def _time_axis(ax: Axes, horizon: float) -> tuple[float, float]:
     return span
 
 
-def _panels(races: list[_Race], labels: dict[str, str]) -> Figure:
-    across = min(4, math.ceil(math.sqrt(len(races))))
-    down = math.ceil(len(races) / across)
-    figure = Figure(figsize=(max(7, 3.3 * across), max(4.6, 2.4 * down + 0.6)), layout="constrained")
-    for number, race in enumerate(races):
-        ax = figure.add_subplot(down, across, number + 1)
-        span = _time_axis(ax, race.horizon)
+def _panels(groups: Sequence[Repeats], labels: dict[str, str]) -> Figure:
+    figure, axes, across = plots.panels(len(groups))
+    for number, (ax, repeats) in enumerate(zip(axes, groups, strict=True)):
+        span = _time_axis(ax, max(case.horizon for case in repeats))
         for column, position in plots.positions(labels).items():
-            if column in race.records:
-                plots.draw_steps(ax, race.records[column]["trace"], span, position)
+            if column in _complete(repeats):
+                _draw_mean_trace(ax, [case.records[column]["trace"] for case in repeats], span, position)
+        records = [record for case in repeats for record in case.records.values()]
+        are_errors = all(map(counts_errors, records))
         # Early trees are far worse than any final one, and would flatten what matters.
-        worst = max(record["trace"][-1][1] for record in race.records.values())
-        first = max(record["trace"][0][1] for record in race.records.values())
-        spread = max(min(first - race.best, max(2 * (worst - race.best), 20)), 1)
-        ax.set_ylim(race.best - 0.06 * spread, race.best + 1.06 * spread)
-        ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        ax.set_title(plot_text(", ".join([race.run.dataset, *spelt(race.run.setting)])))
-        ax.set(xlabel="Seconds" * (number + across >= len(races)), ylabel="Errors" * (number % across == 0))
+        best, unit = min(case.gap.best for case in repeats), repeats[0].gap.unit
+        worst, first = (max(record["trace"][end][1] for record in records) for end in (-1, 0))
+        height = max(min(first - best, max(2 * (worst - best), 20 * unit)), unit)
+        ax.set_ylim(best - 0.06 * height, best + 1.06 * height)
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=are_errors))
+        ax.set_title(plot_text(", ".join([repeats[0].run.dataset, *spelt(repeats[0].run.conditions)])))
+        if number + across >= len(groups):
+            ax.set_xlabel("Seconds")
+        if number % across == 0:
+            ax.set_ylabel("Errors" if are_errors else "Objective")
     plots.add_legend(figure, labels, 6 if across == 4 else 3)
     return figure
 
 
-def _mean_gap(races: list[_Race], labels: dict[str, str]) -> Figure:
+def _draw_mean_trace(ax: Axes, repeats: list[traces.Trace], span: tuple[float, float], position: int) -> None:
+    """From the moment at which every repeat has a tree."""
+    start = max(trace[0][0] for trace in repeats)
+    moments = sorted({max(seconds, start) for trace in repeats for seconds, _ in trace})
+    held = np.array([[traces.held_at(trace, moment) for trace in repeats] for moment in moments], dtype=float)
+    plots.draw_steps(ax, list(zip(moments, held.mean(axis=1).tolist(), strict=True)), span, position)
+    if len(repeats) > 1:
+        held = np.vstack([held, held[-1]])
+        xs = [*(max(moment, span[0]) for moment in moments), span[1]]
+        plots.draw_band(
+            ax, xs, held.mean(axis=1).tolist(), held.std(axis=1, ddof=1).tolist(), position, step="post"
+        )
+
+
+def _mean_gap(cases: list[_Case], labels: dict[str, str]) -> Figure:
     figure = Figure(figsize=(7, 4.6), layout="constrained")
     ax = figure.subplots()
-    horizon = max(race.horizon for race in races)
+    horizon = max(case.horizon for case in cases)
     span = _time_axis(ax, horizon)
     moments = np.geomspace(_EARLIEST, max(horizon, _EARLIEST), 200).tolist()
     for column, position in plots.positions(labels).items():
-        curve = [(moment, fmean(race.gap_at(column, moment) for race in races)) for moment in moments]
+        curve = [(moment, fmean(case.gap_at(column, moment) for case in cases)) for moment in moments]
         plots.draw_steps(ax, curve, span, position)
     ax.xaxis.set_major_locator(LogLocator())
-    ax.set(ylim=(-0.03, 1.03), xlabel="Seconds", ylabel="Mean gap to the best error found")
+    ax.set(
+        ylim=(-0.03, 1.03),
+        xlabel="Seconds",
+        ylabel="Mean gap to the best found, by the logarithm of the errors",
+    )
     plots.add_legend(figure, labels)
     return figure

@@ -1,11 +1,13 @@
-"""The default report: each algorithm's error at each time limit, and how long it took."""
+"""The default report: what each algorithm had minimised by each time limit, and how long it took."""
 
 from collections.abc import Callable
 from typing import Any
 
+from odt_cli.experiments.caveats import contenders
 from odt_cli.experiments.grid import Run
-from odt_cli.experiments.record import Record, error_at
+from odt_cli.experiments.record import Record, counts_errors, objective_at
 from odt_cli.experiments.report import Report
+from odt_cli.experiments.reports import summary
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked
 from odt_cli.solvers.options import Options
@@ -14,7 +16,11 @@ Published = Callable[[Record, Options, float], int | None]
 
 
 def report(study: Study) -> Report:
-    return Report([error_table(study), _endings(study)])
+    tables = [error_table(study), _endings(study)]
+    if not study.grid.measures and study.settings() == study.conditions():
+        return Report(tables)
+    summed = summary.report(study, stem=f"{study.grid.name}_summary")
+    return Report(tables + summed.tables, summed.figures, summed.findings)
 
 
 def error_table(study: Study, published: Published = lambda *_: None) -> Table:
@@ -33,20 +39,26 @@ def error_table(study: Study, published: Published = lambda *_: None) -> Table:
         for runs in study.cases()
         for limit in sorted({limit for run in runs for limit in run.limits})
     ]
-    return Table(study.grid.name, study.grid.title, leading | study.columns(), rows)
+    notes = []
+    if not all(map(counts_errors, study.records.values())):
+        notes.append("The figures are what was minimised: the weighted loss, plus the cost of the leaves.")
+    return Table(study.grid.name, study.grid.title, leading | study.columns(), rows, notes)
 
 
 def _row(study: Study, runs: list[Run], limit: float, published: Published) -> dict[str, Any]:
     row: dict[str, Any] = {"dataset": runs[0].dataset, **dict(runs[0].setting), "time_limit": limit}
-    errors, papers = {}, {}
+    figures, papers = {}, {}
     for run in runs:
         if record := study.records.get(run):
             row |= {"features": record["features"], "rows": record["rows"]}
             if limit in run.limits or (record["status"] != "timeout" and record["seconds"] <= limit):
-                errors[run.column] = error_at(record, limit)
+                figures[run.column] = objective_at(record, limit)
                 if (figure := published(record, run.options, limit)) is not None:
                     papers[run.column] = figure
-    return row | ranked(errors, papers)
+    competing = contenders(study, runs)
+    return (
+        row | figures | ranked({column: figures[column] for column in figures if column in competing}, papers)
+    )
 
 
 def _endings(study: Study) -> Table:

@@ -11,9 +11,11 @@ from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from odt_cli.experiments import plots, profiles
 from odt_cli.experiments.grid import Choice, Run, spelt, suffixed
+from odt_cli.experiments.measures import TIMING_NOISE, alike_in_time
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Table, ranked, shown
+from odt_cli.solvers.check import PRECISION
 from odt_cli.support.escaping import plot_text
 from odt_cli.support.wording import counted
 
@@ -27,24 +29,25 @@ class _Profile:
     setting: Choice
     is_extra: bool  # the second profile of a setting, which has auto in it
     ratios: dict[str, list[float]]
+    noun: str  # for one of the problems
 
     @property
     def title(self) -> str:
-        return (
-            ", ".join([*spelt(self.setting), *["with auto"] * self.is_extra]).capitalize() or "All datasets"
-        )
+        words = [*spelt(self.setting), "with auto"] if self.is_extra else spelt(self.setting)
+        return ", ".join(words).capitalize() or "All datasets"
 
     @property
-    def n_datasets(self) -> int:
+    def n_problems(self) -> int:
         return len(next(iter(self.ratios.values())))
 
     def count(self, column: str, factor: float = math.inf) -> int:
-        return round(profiles.share_within(self.ratios[column], factor) * self.n_datasets)
+        return round(profiles.share_within(self.ratios[column], factor) * self.n_problems)
 
     def mean_ratios(self) -> dict[str, float]:
-        """Geometric means over the datasets that every algorithm proved. Empty if there are none."""
-        common = [row for row in zip(*self.ratios.values(), strict=True) if math.isfinite(max(row))]
-        return dict(zip(self.ratios, map(geometric_mean, zip(*common, strict=True)), strict=False))
+        """Geometric means, for the algorithms that proved anything, over the problems that all of those proved."""
+        provers = {column: ratios for column, ratios in self.ratios.items() if self.count(column)}
+        common = [row for row in zip(*provers.values(), strict=True) if math.isfinite(max(row))]
+        return dict(zip(provers, map(geometric_mean, zip(*common, strict=True)), strict=False))
 
     def ranking(self) -> list[str]:
         """By proofs, then by speed."""
@@ -54,10 +57,10 @@ class _Profile:
 
 def report(study: Study) -> Report:
     found = list(_profiles(study))
-    figures = {
-        suffixed(study.grid.name, profile.setting) + "_auto" * profile.is_extra: _figure(study, profile)
-        for profile in found
-    }
+    figures = {}
+    for profile in found:
+        stem = suffixed(study.grid.name, profile.setting)
+        figures[f"{stem}_auto" if profile.is_extra else stem] = _figure(study, profile)
     findings = [*_contradictions(study), *(line for profile in found for line in _findings(study, profile))]
     return Report([_time_table(study), _summary(study, found)], figures, findings)
 
@@ -71,13 +74,15 @@ def _times(study: Study, runs: list[Run]) -> dict[str, float]:
 def _profiles(study: Study) -> Iterator[_Profile]:
     """auto would be the fastest nearly everywhere and change every ratio, so it gets a profile of its own."""
     everyone = list(study.columns())
-    others = list({run.column: None for run in study.runs if run.options.algo != "auto"})
-    for setting in study.grouped(lambda run: run.setting):
-        problems = [_times(study, runs) for runs in study.cases() if runs[0].setting == setting]
-        twice = 1 < len(others) < len(everyone)
-        yield _Profile(setting, False, profiles.ratios(problems, others if twice else everyone))
+    others = list({run.column: None for run in study.runs if run.outside or run.options.algo != "auto"})
+    is_of_the_paper = not any(run.outside for run in study.runs)
+    twice = is_of_the_paper and 1 < len(others) < len(everyone)
+    noun = "dataset" if study.settings() == study.conditions() else "problem"  # each seed and fold is one
+    for setting in study.grouped(lambda run: run.conditions):
+        problems = [_times(study, runs) for runs in study.cases() if runs[0].conditions == setting]
+        yield _Profile(setting, False, profiles.ratios(problems, others if twice else everyone), noun)
         if twice:
-            yield _Profile(setting, True, profiles.ratios(problems, everyone))
+            yield _Profile(setting, True, profiles.ratios(problems, everyone), noun)
 
 
 def _optima(study: Study, runs: list[Run]) -> set[float]:
@@ -85,8 +90,8 @@ def _optima(study: Study, runs: list[Run]) -> set[float]:
 
 
 def _contradictions(study: Study) -> Iterator[str]:
-    for runs in study.cases():
-        if len(optima := _optima(study, runs)) > 1:
+    for runs in study.grouped(lambda run: (run.setting, study.problem_of(run))).values():
+        if (optima := _optima(study, runs)) and max(optima) > min(optima) * (1 + PRECISION):
             where = ", ".join([runs[0].dataset, *spelt(runs[0].setting)])
             yield f"Warning: on {where} the algorithms prove different optima, {sorted(optima)}."
 
@@ -98,12 +103,16 @@ def _time_table(study: Study) -> Table:
             **dict(runs[0].setting),
             "optimum": min(_optima(study, runs), default=None),
         }
-        | ranked(_times(study, runs))
+        | ranked(dict.fromkeys(study.columns()) | _times(study, runs), alike=alike_in_time)
         for runs in study.cases()
     ]
     columns = {"dataset": "Dataset"} | study.settings() | study.columns() | {"optimum": "Optimum"}
     limits = " or ".join(map(shown, sorted({run.options.timeout for run in study.runs})))
-    return Table(study.grid.name, study.grid.title, columns, rows, [f"A dash: no proof within {limits} s."])
+    note = f"A dash: no proof within {limits} s"
+    if any(record["status"] == "heuristic" for record in study.records.values()):
+        note += ", or a search that ended sooner without one"
+    marking = f"the fastest of a row, and those {TIMING_NOISE}"
+    return Table(study.grid.name, study.grid.title, columns, rows, [f"{note}."], marking)
 
 
 def _summary(study: Study, found: list[_Profile]) -> Table:
@@ -121,7 +130,7 @@ def _summary(study: Study, found: list[_Profile]) -> Table:
         for column in profile.ratios
     ]
     headings = ("Profile", "Algorithm", "Proved", "Fastest", f"Within {_FACTOR} times", "Mean ratio")
-    note = "The mean ratio to the fastest is geometric, over the datasets that all algorithms proved."
+    note = "The mean ratio to the fastest is geometric, over the problems proved by every algorithm that proved any."
     return Table(
         f"{study.grid.name}_summary",
         "Datasets proved",
@@ -137,7 +146,7 @@ def _findings(study: Study, profile: _Profile) -> Iterator[str]:
         f"{labels[name]} proves {profile.count(name)} (fastest on {profile.count(name, 1)})"
         for name in ranking
     )
-    yield f"{profile.title}, of {counted(profile.n_datasets, 'dataset')}: {'; '.join(places)}."
+    yield f"{profile.title}, of {counted(profile.n_problems, profile.noun)}: {'; '.join(places)}."
     if set(ranking) == _PAPERS and profile.setting in _PAPERS_SETTINGS and profile.mean_ratios():
         near, most = profile.count("lds_exp", _FACTOR), profile.count(ranking[0])
         yield (
@@ -162,7 +171,7 @@ def _figure(study: Study, profile: _Profile) -> Figure:
         plots.draw_steps(ax, curves[column], (1, end), position)
     ax.set(xscale="log", xlim=(end**-0.01, end), ylim=(-0.02, 1.03))
     ax.set(title=plot_text(profile.title), xlabel="Time to a proof, as a multiple of the fastest")
-    ax.set_ylabel(f"Share of the {counted(profile.n_datasets, 'dataset')}")
+    ax.set_ylabel(f"Share of the {counted(profile.n_problems, profile.noun)}")
     ax.xaxis.set_major_locator(
         LogLocator(subs=(1,) if end > 300 else (1, 2, 5) if end > 12 else (1, 1.5, 2, 3, 5, 7))
     )

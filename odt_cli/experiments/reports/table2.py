@@ -1,6 +1,7 @@
 """Table 2 and the paper's Q1: errors under time limits."""
 
 from collections.abc import Callable, Iterator, Mapping
+from statistics import median
 from typing import Any
 
 from odt_cli.experiments.published import agreement, table2_figure
@@ -16,18 +17,18 @@ _PAPERS = _OTHERS + _LDS
 Claim = Callable[[Mapping[str, Any]], bool]  # about one row's errors
 
 
-def _never_beaten(errors: Mapping[str, Any]) -> bool:
+def never_beaten(errors: Mapping[str, Any]) -> bool:
     return max(errors[name] for name in _LDS) <= min(errors[name] for name in _OTHERS)
 
 
-def _beats_dl85(errors: Mapping[str, Any]) -> bool:
+def beats_dl85(errors: Mapping[str, Any]) -> bool:
     return max(errors[name] for name in _LDS) < errors["dl85"]
 
 
 # What the paper's discussion of Table 2 counts.
 _CLAIMS: dict[str, Claim] = {
-    "Both LDS schedules are at or below CART, C4.5 and DL8.5": _never_beaten,
-    "Both LDS schedules are below DL8.5": _beats_dl85,
+    "Both LDS schedules are at or below CART, C4.5 and DL8.5": never_beaten,
+    "Both LDS schedules are below DL8.5": beats_dl85,
     "LDS inc is below LDS exp": lambda errors: errors["lds_inc"] < errors["lds_exp"],
     "LDS exp is below LDS inc": lambda errors: errors["lds_exp"] < errors["lds_inc"],
     "C4.5 is below DL8.5": lambda errors: errors["c45"] < errors["dl85"],
@@ -45,6 +46,7 @@ def report(study: Study) -> Report:
         if all(name in row and row[name].value is not None for name in _PAPERS):
             by_limit.setdefault(row["time_limit"].value, []).append(row)
     findings = [_answer(limit, rows) for limit, rows in by_limit.items()]
+    findings += _on_speed(study, table)
     agreements = (agreement(table, column, "{dataset} at {time_limit} s") for column in study.columns())
     findings += [*filter(None, agreements), *_on_cart(table), *_on_auto(study, table)]
     return Report([table, _claims(study, by_limit)] if by_limit else [table], findings=findings)
@@ -58,7 +60,7 @@ def _count(claim: Claim, rows: list[dict[str, Cell]]) -> Cell:
 
 
 def _answer(limit: float, rows: list[dict[str, Cell]]) -> str:
-    counts = [_count(claim, rows) for claim in (_never_beaten, _beats_dl85)]
+    counts = [_count(claim, rows) for claim in (never_beaten, beats_dl85)]
     papers = ["" if count.published is None else f" (paper: {count.published})" for count in counts]
     return (
         f"At {shown(limit)} s both LDS schedules are at or below CART, C4.5 and DL8.5 on "
@@ -74,6 +76,21 @@ def _claims(study: Study, by_limit: dict[float, list[dict[str, Cell]]]) -> Table
         for text, claim in _CLAIMS.items()
     ]
     return Table(f"{study.grid.name}_claims", "The paper's claims, counted", columns, rows)
+
+
+def _on_speed(study: Study, table: Table) -> Iterator[str]:
+    """Counts by seconds compare programs as well as algorithms."""
+    stopped = [
+        record["calls"] / record["seconds"]
+        for run, record in study.records.items()
+        if run.column == "dl85" and record["status"] == "timeout" and record["seconds"]
+    ]
+    if stopped and any(row["dl85"].published is not None for row in table.cells()):
+        yield (
+            f"Our DL8.5 makes a median of {shown(median(stopped) * 30 / 1e6)} million calls in 30 s where it is "
+            "stopped, far more than the authors' program, so these limits stand for much longer searches than "
+            "the paper's. `odt experiment calls` compares at equal calls."
+        )
 
 
 def _on_cart(table: Table) -> Iterator[str]:

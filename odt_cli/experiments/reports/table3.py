@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from odt_cli.experiments import balance
 from odt_cli.experiments.grid import Run
 from odt_cli.experiments.published import agreement, table3_row
 from odt_cli.experiments.record import Record
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
-from odt_cli.experiments.table import Cell, Table, ranked
+from odt_cli.experiments.table import Cell, Table, ranked, tally
 from odt_cli.support.errors import InputError
 from odt_cli.support.wording import counted
 
@@ -42,7 +43,21 @@ def pairs(study: Study) -> list[Pair]:
 
 def report(study: Study) -> Report:
     table = budget_table(study)
-    return Report([table], findings=[_answer(table), *_agreement(table)])
+    whole = [pair for pair in pairs(study) if pair.lds and pair.dl85]
+    if not whole:
+        return Report([table], findings=[_answer(table)])
+    by_limit: dict[Any, list[dict[str, Record]]] = {}
+    for pair in whole:
+        assert pair.lds and pair.dl85
+        by_limit.setdefault(pair.run.options.max_discrepancy, []).append({"dl85": pair.dl85, "lds": pair.lds})
+    labels = {"dl85": "DL8.5", "lds": "LDS"}
+    balances = balance.table(
+        f"{study.grid.name}_balance", {"discrepancy": "Discrepancy limit"}, by_limit, labels
+    )
+    on_balance = balance.finding(
+        [case for cases in by_limit.values() for case in cases], "lds", "dl85", labels
+    )
+    return Report([table, balances], findings=[_answer(table), *_agreement(table), on_balance])
 
 
 def budget_table(study: Study) -> Table:
@@ -64,18 +79,13 @@ def _row(pair: Pair) -> dict[str, Any]:
 
 def _answer(table: Table) -> str:
     rows = [(row["lds"], row["dl85"]) for row in table.rows if "lds" in row and "dl85" in row]
-    ours = _tally([(lds.value, dl85.value) for lds, dl85 in rows])
+    ours = tally([(lds.value, dl85.value) for lds, dl85 in rows])
     papers = [(lds.published, dl85.published) for lds, dl85 in rows if lds.published is not None]
-    compared = f" (paper: {_tally(papers)})" if papers and len(papers) == len(rows) else ""
+    compared = f" (paper: {tally(papers)})" if papers and len(papers) == len(rows) else ""
     return (
         f"With equal calls, in {counted(len(rows), 'case')}, "
         f"the error of LDS against that of DL8.5 is {ours}{compared}."
     )
-
-
-def _tally(errors: list[tuple[int, int]]) -> str:
-    lower, higher = sum(a < b for a, b in errors), sum(a > b for a, b in errors)
-    return f"lower in {lower}, equal in {len(errors) - lower - higher} and higher in {higher}"
 
 
 def _agreement(table: Table) -> Iterator[str]:
