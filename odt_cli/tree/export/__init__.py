@@ -1,0 +1,1 @@
+"""A fitted tree where odt is not: as SQL, as a Python module and as a scikit-learn tree."""
