@@ -57,5 +57,5 @@ endif
 
 # The solvers that we compare with live apart, so that their requirements cannot change ours.
 .venv-peers/.installed: .venv-peers/.created
-	.venv-peers/bin/python $(PIP) pystreed==1.4.0 pycontree==1.0.8 pytrees-rs==2.0.0 pandas
+	.venv-peers/bin/python $(PIP) pystreed==1.4.0 pycontree==1.0.8 pytrees-rs==2.0.0 imodels==3.0.4 numba six pandas
 	@touch $@

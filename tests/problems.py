@@ -1,8 +1,13 @@
 """Seeded random problems that are small enough for an exhaustive search."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
+from odt_cli.losses.classes import Brier, CostMatrix, Errors, LogLoss
+from odt_cli.losses.policy import Regret
+from odt_cli.losses.squared import SquaredError
 
 AROUND_WORD_BOUNDARIES = [1, 2, 5, 31, 32, 33, 63, 64, 65, 96, 127, 128, 129, 200]
 
@@ -35,6 +40,29 @@ def random_problem(random, kind, weights="none"):
         "real": random.lognormal(size=len(labels)),
     }[weights]
     return Problem.from_arrays(values, labels, row_weights)
+
+
+def with_loss(random, problem, name):
+    """The same rows under another loss, with targets that still follow the features."""
+    labels, classes, n_rows = problem.targets, problem.classes, problem.n_rows
+    spread = random.choice([0, 0.3, 2])  # with none, rows are of few kinds
+    if name == "squared":
+        targets = random.normal(size=len(classes))[labels] + spread * random.normal(size=n_rows)
+        return replace(problem, targets=targets.round(random.choice([1, 12])), loss=SquaredError())
+    if name == "policy":
+        n_actions = int(random.choice([1, 2, 2, 3, 4]))
+        rewards = random.normal(0, 3, (len(classes), n_actions))[labels] + spread * random.normal(
+            size=(n_rows, n_actions)
+        )
+        return replace(
+            problem, targets=rewards.round(random.choice([0, 12])), loss=Regret(tuple(range(n_actions)))
+        )
+    if name == "cost":
+        costs = random.choice([0, 0.5, 1, 3, np.pi], (len(classes),) * 2) * (
+            1 - np.eye(len(classes)) * random.integers(2)
+        )
+        return replace(problem, loss=CostMatrix(classes, tuple(map(tuple, costs.tolist()))))
+    return replace(problem, loss={"errors": Errors, "brier": Brier, "log": LogLoss}[name](classes))
 
 
 def noise(n_rows, n_features, seed=0, binary=True):

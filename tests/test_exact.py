@@ -20,9 +20,16 @@ SEEDS = st.integers(0, 10**6)
 
 def check(problem, options):
     result = solve(problem, options)
-    expected = optimum(problem, options.depth, options.min_support, options.leaf_cost, options.max_leaves)
+    expected = optimum(
+        problem,
+        options.depth,
+        options.min_support,
+        options.leaf_cost,
+        options.max_leaves,
+        options.min_leaf_share,
+    )
     assert result.status == "optimal"
-    assert result.objective == pytest.approx(expected, rel=1e-9)
+    assert result.objective == pytest.approx(expected, rel=1e-9, abs=0)
     assert result.lower_bound == result.objective
     assert result.tree.depth <= options.depth
     assert result.tree.n_leaves <= (options.max_leaves or 1 << options.depth)

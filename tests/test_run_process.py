@@ -110,7 +110,9 @@ def test_a_killed_worker_costs_only_its_own_run(start, hard_file, tmp_path):
     terminal = start(hard_file, twin, *ENDLESS, "--jobs", 2, "--json")
     for name in ("hard", "twin"):
         terminal.wait_for(name + SEARCHING)
-    workers = [c for c in psutil.Process(terminal.process.pid).children() if "worker_process" in str(c.cmdline())]
+    workers = [
+        c for c in psutil.Process(terminal.process.pid).children() if "worker_process" in str(c.cmdline())
+    ]
     min(workers, key=lambda worker: (worker.create_time(), worker.pid)).kill()
     terminal.wait_for(r"hard\.txt: its worker died")
     assert json.loads(terminal.ctrl_c())["dataset"] == "twin"

@@ -6,8 +6,10 @@ regrows greedily where they do not, and accepts a loss of up to -T ln(u). It run
 
 import math
 
-from odt_cli.kernels.bits.bit_node import BitNode, is_allowed, side_loss, split_bits, weigh_sides
-from odt_cli.kernels.bits.ordering import candidate_impurity, order_candidates
+from odt_cli.kernels.bits.bit_node import BitNode, is_legal, side_loss
+from odt_cli.kernels.bits.interface import candidate_impurity, weigh_sides
+from odt_cli.kernels.bits.ordering import order_candidates
+from odt_cli.kernels.bits.splitting import split_bits
 from odt_cli.kernels.bits.twins import differing_rows
 from odt_cli.kernels.branches import copy_branch, subtree_end
 from odt_cli.kernels.incumbent import NO_COST, cost_to_beat, publish
@@ -70,7 +72,7 @@ def _sweep(level: Level, chain: Chain, depth: int, position: int) -> None:
     for _ in range(_PROPOSALS if node.n_ordered else 0):
         cost = _cost_at(chain, position)
         candidate, source, sides = _propose(node, chain, position)
-        if candidate >= 0 and candidate != tree[position] and is_allowed(node, candidate):
+        if candidate >= 0 and candidate != tree[position] and is_legal(node, candidate):
             allowed = cost + int(-chain.temperature * math.log(_uniform(chain)))
             chain.trial[0] = 0
             trial_cost = _regrow(level, chain, depth, source, candidate, sides, allowed)
@@ -116,10 +118,9 @@ def _regrow(
     if candidate == NO_CANDIDATE:
         source = _first_live(node, tree, source)
         candidate = tree[source] if source != _NOWHERE else _greediest(node)
-    cost, limit = (
-        leaf_cost if candidate != NO_CANDIDATE else _REJECTED,
-        min(allowed, level.leaf_loss - (leaf_cost > 0)),
-    )
+    cost = leaf_cost if candidate != NO_CANDIDATE else _REJECTED
+    # A test that is free may stay while it gains nothing, as a later proposal below it might.
+    limit = min(allowed, level.leaf_loss - 1 if leaf_cost else level.leaf_loss)
     trial[0] += 1
     trial[start + 1], chain.trial_costs[start + 1] = candidate, leaf_cost
     for side in range(2):
@@ -179,16 +180,16 @@ def _build(level: Level) -> None:
     if not level.is_built:
         split_bits(level.parent.node, level.candidate, level.side)
         level.is_built = True
-    weigh_sides(level.node)
+    weigh_sides(level.node.rules.loss, level.node)
 
 
 @inline
 def _first_live(node: BitNode, tree: Span, position: int) -> int:
     """Follow the node's rows down from `position` to the first test that splits them."""
     while position != _NOWHERE and tree[position] > LEAF:
-        if is_allowed(node, tree[position]):
+        if is_legal(node, tree[position]):
             return position
-        position = _child_at(tree, position, int(2 * node.ones[tree[position]] > node.n_rows))
+        position = _child_at(tree, position, 1 if 2 * node.ones[tree[position]] > node.n_rows else 0)
     return _NOWHERE
 
 
@@ -196,8 +197,8 @@ def _first_live(node: BitNode, tree: Span, position: int) -> int:
 def _greediest(node: BitNode) -> int:
     chosen, lowest = NO_CANDIDATE, math.inf
     for candidate in range(node.n_candidates):
-        if is_allowed(node, candidate):
-            score = candidate_impurity(node, candidate)
+        if is_legal(node, candidate):
+            score = candidate_impurity(node.rules.loss, node, candidate)
             if score < lowest:
                 chosen, lowest = candidate, score
     node.rules.work += node.n_candidates * 3

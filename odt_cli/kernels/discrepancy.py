@@ -5,13 +5,15 @@ Everything here keeps the paper's order of visits, its trees and its count of ca
 
 from typing import Self
 
-from odt_cli.kernels.bits.bit_node import BitNode, side_loss, split_bits, weigh_sides
+from odt_cli.kernels.bits.bit_node import BitNode, side_loss
+from odt_cli.kernels.bits.interface import weigh_sides
 from odt_cli.kernels.bits.ordering import (
     keep_best_candidates,
     list_candidates,
     score_candidates,
     sort_candidates,
 )
+from odt_cli.kernels.bits.splitting import split_bits
 from odt_cli.kernels.branches import copy_branch, join, set_leaf
 from odt_cli.kernels.cache import Cache, Key, recall, remember
 from odt_cli.kernels.incumbent import NO_COST, Incumbent, cost_to_beat, publish
@@ -128,7 +130,7 @@ def _expand(frame: Frame, key: Key, leaf_error: int, bound: int, limit: int) -> 
     if node.n_ordered == 0:
         set_leaf(frame.tree)
         return leaf_error
-    weigh_sides(node)
+    weigh_sides(node.rules.loss, node)
     if frame.depth == 1:
         return _prepare_last_level(frame, key, bound, limit)
     if run.sorts:
@@ -162,6 +164,7 @@ def _prepare_last_level(frame: Frame, key: Key, bound: int, limit: int) -> int:
 def _all_fail(run: Run, node: BitNode, bound: int) -> bool:
     """If no pair of leaves beats the bound, their order is of no account: add up the calls and say so."""
     calls, n_better = run.calls + node.n_ordered, 0
+    # Counting, where it could branch, lets LLVM vectorise this loop.
     for rank in range(node.n_ordered):
         first = side_loss(node, node.order[rank], 0)
         calls += first < bound
@@ -177,7 +180,8 @@ def _report(frame: Frame, error: int) -> None:
     """Publish the tree that a stop would return now, if it is the best yet. The root also publishes ties."""
     run = frame.run
     cost, branch = frame.elsewhere + error, run.incumbent.branch
-    if cost >= cost_to_beat(run.incumbent) + (frame.depth == run.depth):
+    to_beat = cost_to_beat(run.incumbent)
+    if cost > to_beat or (cost == to_beat and frame.depth < run.depth):
         return
     copy_branch(branch, frame.tree)
     while frame.depth < run.depth:

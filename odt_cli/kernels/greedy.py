@@ -19,7 +19,7 @@ class Growth(Struct):
 
 @entry
 def grow(root: Node, growth: Growth) -> int:
-    """Returns the weight that the tree misclassifies."""
+    """Returns the tree's loss."""
     growth.branch[0] = 0
     return _grow(root, root, growth.depth, len(growth.plan) > 0, growth)
 
@@ -33,7 +33,7 @@ def _grow(node: Node, parent: Node, depth: int, is_planned: bool, growth: Growth
         if token >= 0:
             candidate = candidate_of(node, token)
         else:
-            is_planned, depth = False, int(token == STUMP)
+            is_planned, depth = False, 1 if token == STUMP else 0
     if (
         not is_planned
         and depth > 0

@@ -8,7 +8,7 @@ from odt_cli.kernels.machine.compiling import entry, inline
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
 
-ENTROPY, GINI, ERROR = 0, 1, 2  # entropy orders tests as information gain does
+ENTROPY, GINI, LOSS = 0, 1, 2  # entropy orders tests as information gain does
 _LARGEST_TABLE = 1 << 22
 
 
@@ -72,7 +72,7 @@ def impurity(criterion: Criterion, one_side: Span, step: int, both_sides: Span) 
             )
         else:
             purity_here, purity_there = max(purity_here, weight), max(purity_there, rest)
-    if kind == ERROR:
+    if kind == LOSS:
         return -(purity_here + purity_there)
     if kind == GINI:
         return -(purity_here / here + purity_there / there)

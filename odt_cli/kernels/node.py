@@ -1,12 +1,13 @@
 """What a search may ask of a node, whether its rows are packed in bits or sorted by value.
 
-A node has the fields `child` (the node that `split` overwrites), `rules`, `n_rows` and `class_weight`.
+A node has the fields `child` (the node that `split` overwrites), `rules`, `n_rows` and `sums`.
 A *candidate* is a node's own handle on a test; side 0 of a test is the left branch.
 """
 
 from typing import Any
 
 from odt_cli.kernels.impurity import Criterion
+from odt_cli.kernels.losses.interface import loss_of_sums
 from odt_cli.kernels.machine.compiling import Generic, inline
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
@@ -19,11 +20,14 @@ ABORTED = -1  # in place of a cost: stopped, or out of work
 
 
 class Rules(Struct):
-    """What the nodes of one thread share. Costs are whole numbers: row weights plus `leaf_cost` a test."""
+    """What the nodes of one thread share. Costs are whole numbers: the loss, plus `leaf_cost` for each leaf but one."""
 
+    loss: Struct  # see losses/interface.py
     min_support: int
     leaf_cost: int
-    small_leaf_influence: int  # the most that a leaf short of the minimum support can hold
+    small_leaf_influence: (
+        int  # the most that the rows of a leaf short of the minimum support or weight can have
+    )
     screens: bool  # at depth 2 a close lower bound is much cheaper than the optimum
     criterion: Criterion
     stop_flag: Span
@@ -44,9 +48,10 @@ class Choice(Struct):
     candidate: int
     test: int
     has_neighbours: bool  # open candidates whose sides hold one of its sides and more
-    leaves: Span  # by side, like the next three: the most that it may have
-    leaf_loss: Span
-    bound: Span
+    # Each of these has an item for side 0 and one for side 1.
+    leaves: Span  # the most that the side's subtree may have
+    leaf_loss: Span  # of the side as one leaf
+    bound: Span  # no legal subtree of the side costs less
     relaxed: Span  # a bound that holds without the minimum support, and so for any superset of the rows
 
 
@@ -59,7 +64,7 @@ def must_stop(rules: Rules) -> bool:
 def bound_with_more_rows(rules: Rules, bound: int, leaves: int) -> int:
     """What remains of a lower bound when rows are added: all of it, unless they make small leaves legal.
 
-    Without them each such leaf can be dropped, at the cost of at most its rows.
+    Without them each such leaf can be dropped, at the cost of at most its rows' influence.
     """
     if rules.small_leaf_influence == 0:
         return bound
@@ -70,11 +75,7 @@ def bound_with_more_rows(rules: Rules, bound: int, leaves: int) -> int:
 
 @inline
 def leaf_loss(node: Node) -> int:
-    total = heaviest = 0
-    for label in range(len(node.class_weight)):
-        total += node.class_weight[label]
-        heaviest = max(heaviest, node.class_weight[label])
-    return total - heaviest
+    return loss_of_sums(node.rules.loss, node.sums)
 
 
 @Generic

@@ -17,6 +17,7 @@ import numpy as np
 
 class Loss(ABC):
     name: ClassVar[str]  # in records and saved models
+    family: ClassVar[str] = ""  # how the search sums it up: see `coordinates`
     choices: tuple[Any, ...]  # the classes or actions as the user wrote them; none for a numeric target
 
     @abstractmethod
@@ -32,6 +33,15 @@ class Loss(ABC):
     @abstractmethod
     def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """The loss of each row, before weighting, when it is given the value beside it. Never negative."""
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        """Rows x coordinates, in float64: all that the search needs to know of the loss. By its `family`:
+
+        - `linear`: the row's loss under each choice. A leaf makes the choice whose losses add up to the least.
+        - `quadratic`: a point. A leaf loses the squared distances from its rows' points to their mean.
+        - `entropy`: the outcome. A leaf loses its weight times the entropy of the mean outcome.
+        """
+        raise NotImplementedError(f"the loss {self.name} is not a sum over the leaves")
 
     def choice(self, values: np.ndarray) -> np.ndarray:
         """The position in `choices` that each value stands for."""

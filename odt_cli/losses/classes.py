@@ -8,9 +8,17 @@ import numpy as np
 from odt_cli.losses.base import Loss
 
 
+def outvoted(class_totals: np.ndarray) -> np.ndarray:
+    """The weight outside the heaviest class, for each line of totals: the errors of a leaf."""
+    return class_totals.sum(axis=-1) - class_totals.max(axis=-1)
+
+
 @dataclass(frozen=True)
 class ClassLoss(Loss):
     choices: tuple[Any, ...]
+
+    def outcomes(self, targets: np.ndarray) -> np.ndarray:
+        return (targets[:, None] == np.arange(len(self.choices))).astype(np.float64)
 
     def means(
         self, targets: np.ndarray, weights: np.ndarray | None, groups: np.ndarray, n_groups: int
@@ -27,6 +35,10 @@ class Errors(ClassLoss):
     """A row loses 1 if its leaf names another class."""
 
     name = "errors"
+    family = "linear"
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        return 1 - self.outcomes(targets)
 
     def best_values(self, means: np.ndarray) -> np.ndarray:
         return means.argmax(axis=1)
@@ -40,7 +52,11 @@ class CostMatrix(ClassLoss):
     """A row loses `costs[true][predicted]`, which is finite and not negative."""
 
     name = "cost"
+    family = "linear"
     costs: tuple[tuple[float, ...], ...]
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        return np.array(self.costs, dtype=np.float64)[targets]
 
     def best_values(self, means: np.ndarray) -> np.ndarray:
         return (means @ np.array(self.costs)).argmin(axis=1)
@@ -65,6 +81,11 @@ class Brier(ProbabilityLoss):
     """A row loses the squared distance from the probabilities to its outcome, summed over all classes."""
 
     name = "brier"
+    family = "quadratic"
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        # The outcomes of two classes lie on a line.
+        return targets[:, None] * np.sqrt(2.0) if len(self.choices) == 2 else self.outcomes(targets)
 
     def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         misses = values.copy()
@@ -77,6 +98,10 @@ class LogLoss(ProbabilityLoss):
     """A row loses minus the natural logarithm of the probability of its class."""
 
     name = "log"
+    family = "entropy"
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        return self.outcomes(targets)
 
     def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore"):

@@ -13,7 +13,11 @@ class Regret(Loss):
     """A row loses the reward that the leaf's action forgoes against the row's own best action."""
 
     name = "policy"
+    family = "linear"
     choices: tuple[Any, ...]
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        return targets.max(axis=1, keepdims=True) - targets
 
     def means(
         self, targets: np.ndarray, weights: np.ndarray | None, groups: np.ndarray, n_groups: int
@@ -27,7 +31,7 @@ class Regret(Loss):
         self, targets: np.ndarray, weights: np.ndarray | None, leaves: np.ndarray, n_nodes: int
     ) -> np.ndarray:
         # A large reward that a row gets whatever the action would drown the differences between actions.
-        return super().leaf_values(targets - targets.max(axis=1, keepdims=True), weights, leaves, n_nodes)
+        return super().leaf_values(-self.coordinates(targets), weights, leaves, n_nodes)
 
     def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return targets.max(axis=1) - targets[np.arange(len(targets)), values]

@@ -12,7 +12,11 @@ class SquaredError(Loss):
     """A row loses the square of its target's distance from the leaf's number."""
 
     name = "squared"
+    family = "quadratic"
     choices = ()
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        return targets[:, None]
 
     def means(
         self, targets: np.ndarray, weights: np.ndarray | None, groups: np.ndarray, n_groups: int

@@ -1,68 +1,97 @@
-"""From the tests that a search chose to a labelled tree and its cost."""
+"""From the tests that a search chose to a tree with values, and its cost."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from odt_cli.solvers.costs import Costs
 from odt_cli.tree.flat import LEAF, Tree
-from odt_cli.tree.pruning import pruned
+from odt_cli.tree.pruning import best_pruning
 
-
-def _totals(tree: Tree, costs: Costs) -> np.ndarray:
-    problem = costs.problem
-    return tree.class_totals(tree.apply(problem.values), problem.targets, problem.n_classes, costs.row)
-
-
-def _cost(tree: Tree, totals: np.ndarray, costs: Costs) -> int:
-    leaves = totals[tree.feature == LEAF]
-    return int(leaves.sum() - leaves.max(axis=1).sum()) + costs.split * (tree.n_leaves - 1)
+_QUICK = 1 << 22  # steps of a row down a tree, which take too little time to matter
 
 
 def labelled_with_cost(tree: Tree, costs: Costs) -> tuple[Tree, int]:
-    totals = _totals(tree, costs)
-    return tree.relabelled(totals), _cost(tree, totals, costs)
+    leaves = tree.apply(costs.values)
+    return _labelled(tree, costs, leaves), _cost(tree, costs.losses(costs.sums(leaves, tree.n_nodes)), costs)
 
 
 def trimmed(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, int]:
-    """The best pruning of the tree, and its cost."""
-    problem, is_too_small = costs.problem, None
-    leaves = tree.apply(problem.values)
+    """The best legal pruning of the tree, and its cost."""
+    leaves = tree.apply(costs.values)
+    sums = tree.summed_up(costs.sums(leaves, tree.n_nodes))
+    is_illegal = costs.are_too_light(sums)
     if costs.min_support > 1:
-        is_too_small = tree.class_totals(leaves, 0 * problem.targets, 1)[:, 0] < costs.min_support
-    totals = tree.class_totals(leaves, problem.targets, problem.n_classes, costs.row)
-    smaller = pruned(tree, totals, costs.split, max_leaves, is_too_small)
+        is_illegal |= tree.summed_up(np.bincount(leaves, minlength=tree.n_nodes)) < costs.min_support
+    losses = costs.losses(sums)
+    smaller, kept = best_pruning(tree, losses, costs.leaf_cost + costs.noise, max_leaves, is_illegal)
     if smaller.n_nodes < tree.n_nodes:
-        return labelled_with_cost(smaller, costs)
-    return smaller, _cost(smaller, totals, costs)
+        # In preorder, a node that was cut off follows the leaf that took its rows.
+        leaves = (np.searchsorted(kept, np.arange(tree.n_nodes), "right") - 1)[leaves]
+    return _labelled(smaller, costs, leaves), _cost(smaller, losses[kept], costs)
 
 
-def simplified(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, int]:
-    """Trimmed, and without tests that one of their own subtrees could replace at no loss."""
+def simplified(tree: Tree, costs: Costs, max_leaves: int | None, stop_flag: np.ndarray) -> tuple[Tree, int]:
+    """Trimmed, and without tests that one of their own subtrees could replace at no loss, if there is time for it."""
     tree, cost = trimmed(tree, costs, max_leaves)
-    while idle := _idle_tests(tree, costs):
-        for node, child in idle:
-            tree = tree.grafted(node, tree.subtree(child))
-        tree, cost = trimmed(tree, costs, max_leaves)
+    while len(idle := _idle_branches(tree, costs, stop_flag)):
+        shorter, its_cost = trimmed(tree.without_branches(idle), costs, max_leaves)
+        if its_cost > cost + costs.noise:  # idle only to within the rounding of floats
+            break
+        tree, cost = shorter, its_cost
     return tree, cost
 
 
-def _idle_tests(tree: Tree, costs: Costs) -> list[tuple[int, int]]:
-    """Pairs of a node and a child that does as well on all its rows; on one level, and last first."""
-    values, labels = costs.problem.values, costs.problem.targets
-    rows = np.arange(len(labels))
-    at, wrong = np.zeros_like(rows), tree.predict(values) != labels
-    depth = tree.depth
-    for below in range(depth - 1, 0, -1):  # a test above two leaves is left to pruning
+def objective_of(tree: Tree, cost: int, costs: Costs) -> float:
+    """From the tree's cost where that is precise enough, and otherwise from its rows."""
+    if costs.is_precise(cost, tree.n_leaves):
+        return costs.objective(cost)
+    problem = costs.problem
+    loss = problem.loss.total(tree.predict(problem.values), problem.targets, problem.weights)
+    return loss + costs.terms.cost * tree.n_leaves
+
+
+def _labelled(tree: Tree, costs: Costs, leaves: np.ndarray) -> Tree:
+    """`leaves` are those of the search's rows."""
+    problem = costs.problem
+    if costs.n_rows != problem.n_rows:
+        leaves = tree.apply(problem.values)
+    return replace(
+        tree, value=problem.loss.leaf_values(problem.targets, problem.weights, leaves, tree.n_nodes)
+    )
+
+
+def _cost(tree: Tree, losses: np.ndarray, costs: Costs) -> int:
+    return int(losses[tree.feature == LEAF].sum()) + costs.leaf_cost * (tree.n_leaves - 1)
+
+
+def _idle_branches(tree: Tree, costs: Costs, stop_flag: np.ndarray) -> np.ndarray:
+    """Nodes whose rows would do as well in their sibling's subtree: all on one level, and no two of them siblings."""
+    problem, none = costs.problem, np.empty(0, np.intp)
+    if tree.depth < 2:  # a test above two leaves is left to pruning
+        return none
+    values, loss, is_slow = problem.values, problem.loss, problem.n_rows * tree.depth**2 > _QUICK
+    if is_slow and stop_flag[0]:
+        return none
+    rows = np.arange(problem.n_rows)
+    at, losses = (
+        np.zeros_like(rows),
+        loss.row_losses(tree.predict(values), problem.targets).astype(np.float64),
+    )
+    for below in range(tree.depth - 1, 0, -1):
+        if is_slow and stop_flag[0]:
+            break
         inner = tree.feature[at] != LEAF
         rows, at = rows[inner], at[inner]
         goes_left = values[rows, tree.feature[at]] <= tree.threshold[at]
         own, other = np.where(goes_left, at + 1, tree.right[at]), np.where(goes_left, tree.right[at], at + 1)
-        wrong_there = tree.value[tree.descend(values, rows, other, below)] != labels[rows]
-        loss = np.zeros(tree.n_nodes, np.int64)
-        np.add.at(loss, other, costs.row[rows] * (wrong_there.astype(np.int64) - wrong[rows]))
-        idle = loss[other] <= 0
-        if idle.any():
-            return sorted(
-                dict(zip(at[idle].tolist(), other[idle].tolist(), strict=True)).items(), reverse=True
-            )
+        extra = (
+            loss.row_losses(tree.value[tree.descend(values, rows, other, below)], problem.targets[rows])
+            - losses[rows]
+        )
+        extra_by_node = np.bincount(own, extra if problem.weights is None else extra * problem.weights[rows])
+        is_idle = extra_by_node[own] <= 0
+        if is_idle.any():
+            return own[is_idle][np.unique(at[is_idle], return_index=True)[1]]
         at = own
-    return []
+    return none

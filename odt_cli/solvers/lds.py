@@ -10,7 +10,7 @@ from odt_cli.kernels.branches import new_branch, tokens_of
 from odt_cli.kernels.cache import BYTES_PER_ENTRY, new_cache, salts
 from odt_cli.kernels.discrepancy import Frame, Run, restart
 from odt_cli.kernels.incumbent import NO_COST, Incumbent, new_incumbent
-from odt_cli.solvers.costs import whole_costs
+from odt_cli.solvers.costs import LeafTerms, error_costs
 from odt_cli.solvers.finishing import labelled_with_cost
 from odt_cli.solvers.floor import floor
 from odt_cli.solvers.options import Options
@@ -27,8 +27,8 @@ _SPARE_ENTRIES = 16
 
 
 def search(problem: Problem, options: Options, watch: Watch) -> Ending:
-    costs = whole_costs(problem, 0.0, options.min_support)
-    if costs.by_class is None:
+    costs = error_costs(problem, LeafTerms(min_support=options.min_support))
+    if costs is None or costs.group_influence is None:
         raise InputError(
             f"{options.algo} takes class weights, but not weights that differ within a class; use auto"
         )
@@ -38,12 +38,16 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
 
     def offer(cost: int, tokens: np.ndarray) -> None:
         best[0] = cost
-        watch.offer(costs.objective(cost), lambda: labelled_with_cost(space.tree(tokens), costs)[0])
+        # Rounded weights may have made the tree seem a little cheaper than it is.
+        rounding = 0.0 if costs.is_precise(cost, 1) else costs.rounding(1)
+        watch.offer(
+            costs.objective(cost) + rounding, lambda: labelled_with_cost(space.tree(tokens), costs)[0]
+        )
 
     unlimited = max(0, sum(len(tests) - above - 1 for above in range(min(options.depth, len(tests)))))
     last = unlimited if options.max_discrepancy is None else min(unlimited, options.max_discrepancy)
     root = _root_frame(
-        space, options, watch, new_incumbent(best, new_branch(options.depth, len(costs.row)), offer)
+        space, options, watch, new_incumbent(best, new_branch(options.depth, costs.n_rows), offer)
     )
     watch.raise_bound(floor(problem))
     for limit in limits(options.schedule, last):
@@ -56,7 +60,8 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     details: dict[str, object] = {"discrepancy": limit} if options.algo == "lds" else {}
     if not tests.is_complete:
         details["thresholds"] = f"at most {THRESHOLDS_A_COLUMN} quantiles a column"
-    proved = root.complete and not watch.stopped and (tests.is_complete or best[0] == 0)
+    is_exact = best[0] == 0 or (tests.is_complete and costs.is_precise(int(best[0]), 1))
+    proved = root.complete and not watch.stopped and is_exact
     return Ending(proved, budget_spent, root.run.calls, details)
 
 
@@ -89,7 +94,7 @@ def _root_frame(space: BitSpace, options: Options, watch: Watch, incumbent: Incu
     )
     frames: list[Frame] = []
     for above, view in enumerate(space.nodes):
-        depth, n_rows = options.depth - above, space.costs.problem.n_rows
+        depth, n_rows = options.depth - above, space.costs.n_rows
         frame = Frame(
             run=run,
             node=view,

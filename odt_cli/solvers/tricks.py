@@ -10,6 +10,7 @@ class Tricks:
     deduplication: bool = True
     shallower_first: bool = True
     relaxation: bool = True
+    screen_first: bool = True  # screen both sides of a test before either is solved exactly
     floor: bool = True
     annealing: bool = True
     bits: bool = True  # packed bits where the tests are few; sorted columns otherwise

@@ -26,7 +26,7 @@ class Tree:
     def from_preorder(
         cls, feature: Sequence[int] | np.ndarray, threshold: Sequence[float] | np.ndarray
     ) -> Self:
-        """The tree with these tests and every label 0; `relabelled` fills the labels in."""
+        """The tree with these tests and every value 0."""
         features = np.asarray(feature, dtype=np.intp)
         right = list(range(len(features)))
         waiting = []
@@ -61,16 +61,38 @@ class Tree:
 
     def levels(self) -> np.ndarray:
         """Each node's distance from the root."""
-        level = np.zeros(self.n_nodes, dtype=np.intp)
-        for node in self.splits():
-            level[node + 1] = level[self.right[node]] = level[node] + 1
-        return level
+        is_inner = self.feature != LEAF
+        begun = np.cumsum(is_inner) - is_inner
+        return begun - np.cumsum(np.bincount(self.ends[is_inner], minlength=self.n_nodes + 1))[:-1]
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """One past the last node of each node's subtree."""
+        last = self.right
+        while not np.array_equal(further := last[last], last):
+            last = further
+        return last + 1
 
     def end(self, node: int) -> int:
-        """One past the last node of the subtree at `node`."""
-        while self.feature[node] != LEAF:
-            node = self.right[node]
-        return int(node) + 1
+        return int(self.ends[node])
+
+    def summed_up(self, at_leaves: np.ndarray) -> np.ndarray:
+        """For each node the total over its subtree, of whole numbers that are 0 at inner nodes."""
+        running = np.cumsum(at_leaves, axis=0)
+        return running[self.ends - 1] - running + at_leaves
+
+    def without_branches(self, nodes: np.ndarray) -> Self:
+        """Each of these subtrees is cut off, and its sibling takes their parent's place. They must not overlap."""
+        inner = np.flatnonzero(self.feature != LEAF)
+        parent = np.zeros(self.n_nodes, np.intp)
+        parent[inner + 1] = parent[self.right[inner]] = inner
+        stays = np.ones(self.n_nodes, bool)
+        stays[parent[nodes]] = False
+        for node in nodes.tolist():
+            stays[node : self.ends[node]] = False
+        return replace(
+            self.from_preorder(self.feature[stays], self.threshold[stays]), value=self.value[stays]
+        )
 
     def subtree(self, node: int) -> Self:
         nodes = slice(node, self.end(node))

@@ -2,21 +2,28 @@
 
 import numpy as np
 
+from odt_cli.losses.classes import outvoted
 from odt_cli.tree.flat import LEAF, Tree
 
 
-def pruned(
+def pruned(tree: Tree, totals: np.ndarray, leaf_cost: float = 0, max_leaves: int | None = None) -> Tree:
+    """For counting errors: the best pruning, labelled from the nodes' class `totals`."""
+    smaller, kept = best_pruning(tree, outvoted(totals), leaf_cost, max_leaves)
+    return smaller.relabelled(totals[kept])
+
+
+def best_pruning(
     tree: Tree,
-    totals: np.ndarray,
-    split_cost: float = 0,
+    losses: np.ndarray,
+    leaf_cost: float = 0,
     max_leaves: int | None = None,
     is_too_small: np.ndarray | None = None,
-) -> Tree:
-    """The pruning of least cost, and of those the smallest, labelled from the nodes' class `totals`.
+) -> tuple[Tree, list[int]]:
+    """The pruning of least cost, and of those the smallest, without values; and the nodes that it keeps.
 
-    The parent of a node that `is_too_small` becomes a leaf.
+    `losses` has each node's as a leaf. The parent of a node that `is_too_small` becomes a leaf.
     """
-    loss = (totals.sum(axis=1) - totals.max(axis=1)).tolist()
+    loss = losses.tolist()
     right = tree.right.tolist()
     # For each node: leaves -> (cost, leaves on the left), holding only sizes that beat all smaller ones.
     fronts = [{1: (cost, 0)} for cost in loss]
@@ -24,7 +31,7 @@ def pruned(
         if is_too_small is not None and (is_too_small[node + 1] or is_too_small[right[node]]):
             continue
         joined = sorted(
-            (left_size + right_size, left_cost + right_cost + split_cost, left_size)
+            (left_size + right_size, left_cost + right_cost + leaf_cost, left_size)
             for left_size, (left_cost, _) in fronts[node + 1].items()
             for right_size, (right_cost, _) in fronts[right[node]].items()
         )
@@ -45,4 +52,4 @@ def pruned(
         if size > 1:
             left_size = fronts[node][size][1]
             pending += [(right[node], size - left_size), (node + 1, left_size)]
-    return Tree.from_preorder(features, tree.threshold[kept]).relabelled(totals[kept])
+    return Tree.from_preorder(features, tree.threshold[kept]), kept

@@ -1,9 +1,10 @@
 """Branch and bound over a node's candidates: their order, their bounds, and the children made for them."""
 
-from odt_cli.kernels.bits.bit_node import BitNode, n_words, side_loss, split_bits, weigh_sides
+from odt_cli.kernels.bits.bit_node import BitNode, n_groups, n_words, side_loss
+from odt_cli.kernels.bits.interface import solve_depth_two, split_by_subtraction, weigh_sides
 from odt_cli.kernels.bits.ordering import order_candidates
-from odt_cli.kernels.bits.pairs import score_block, start_scoring
-from odt_cli.kernels.bits.twins import drop_useless_candidates
+from odt_cli.kernels.bits.splitting import split_bits
+from odt_cli.kernels.bits.twins import drop_useless_candidates, is_worth_tidying
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.machine.compiling import entry, inline
 from odt_cli.kernels.machine.scalars import exchange
@@ -29,6 +30,7 @@ from odt_cli.kernels.node import (
     next_candidate,
     open_candidates,
     share_settled,
+    solve_shallow,
     split_for_proof,
 )
 
@@ -40,38 +42,22 @@ def tidy_root(node: BitNode) -> None:
 
 @split_for_proof.register(BitNode)
 def _split_for_proof(node: BitNode, candidate: int, side: int, depth: int) -> None:
-    child = node.child
-    rows = node.ones[candidate] if side else node.n_rows - node.ones[candidate]
-    by_subtraction = depth == 2 and node.records_pairs and 2 * rows > node.n_rows + 16 * len(node.class_rows)
-    if by_subtraction and not node.has_pairs:
-        start_scoring(node)
-        for block in range(0, node.n_candidates, LANES):
-            score_block(node, block)
-    split_bits(node, candidate, 1 - side if by_subtraction else side)
-    if by_subtraction:
-        _complement(node, child)
-    elif node.rules.deduplication and (depth > 2 or (depth == 2 and rows < node.n_candidates - 3 * LANES)):
-        drop_useless_candidates(child)
+    child, loss = node.child, node.rules.loss
+    if not (depth == 2 and node.records_pairs and split_by_subtraction(loss, node, candidate, side)):
+        split_bits(node, candidate, side)
+        if depth > 1 and is_worth_tidying(node, child.n_rows, depth):
+            drop_useless_candidates(child)
     child.records_pairs = depth > 2 and len(child.pairs) > 0
 
 
-@inline
-def _complement(node: BitNode, child: BitNode) -> None:
-    """Give the child its sibling's counts, and leave it its own words."""
-    stride = node.workspace.stride
-    child.is_complement = True
-    child.n_rows = node.n_rows - child.n_rows
-    for label in range(len(node.class_rows)):
-        child.class_weight[label] = node.class_weight[label] - child.class_weight[label]
-        for at in range(label * stride, label * stride + node.n_candidates, LANES):
-            store(child.weight, at, load(node.weight, at) - load(child.weight, at))
-    for block in range(0, node.n_candidates, LANES):
-        store(child.ones, block, load(node.ones, block) - load(child.ones, block))
+@solve_shallow.register(BitNode)
+def _solve_shallow(node: BitNode, leaves: int, lower: int, upper: int, branch: Span) -> int:
+    return solve_depth_two(node.rules.loss, node, leaves, lower, upper, branch)
 
 
 @cover_side.register(BitNode)
 def _cover_side(node: BitNode, candidate: int, side: int, cover: Span, side_cover: Span) -> None:
-    rows = node.workspace.root_candidates[node.test[candidate] * len(cover) :]
+    rows = node.workspace.root_columns[node.test[candidate] * len(cover) :]
     for word in range(len(cover)):
         side_cover[word] = cover[word] & (rows[word] ^ (side - 1))
 
@@ -89,15 +75,15 @@ def _bounds(node: BitNode) -> Span:
 def _open_candidates(node: BitNode, shallower: int, share: int) -> None:
     rules, stride = node.rules, node.workspace.stride
     node.share, node.n_settled = share, 0
-    weigh_sides(node)
+    weigh_sides(node.rules.loss, node)
     order_candidates(node, node, True)
     rules.work += node.n_candidates * (8 + node.n_candidates // 32)
     for block in range(0, node.n_candidates, LANES):
         for side in range(2):
             at = side * stride + block
-            bound = minimum(load(node.side_weight, at) - load(node.leaf_kept, at), rules.leaf_cost)
+            bound = minimum(load(node.side_loss, at), rules.leaf_cost)
             if rules.similarity:
-                bound = maximum(bound, shallower - load(node.side_weight, (1 - side) * stride + block))
+                bound = maximum(bound, shallower - load(node.side_influence, (1 - side) * stride + block))
             store(node.own_bound, at, bound)
             # Threads may overwrite each other's bounds, but only ever with valid ones.
             store(_bounds(node), at, maximum(load(_bounds(node), at), bound))
@@ -123,11 +109,19 @@ def _next_candidate(node: BitNode, cut: int, choice: Choice) -> bool:
 
 @learn.register(BitNode)
 def _learn(node: BitNode, choice: Choice, side: int, bound: int) -> None:
-    """A side that lacks rows of weight m of this one cannot cost less than `bound - m`.
+    """The similarity bound (MurTree): for the solved side S and any side T of another candidate,
 
-    A side that also has other rows gets less with a minimum support, and one that may have more leaves nothing.
+        optimum(T) >= optimum(S) - influence(S - T)
+
+    If T may have more leaves than S, it gets nothing. With a minimum support it gets less unless T is a subset of S.
+    Every row's influence is at least 1, so T is a subset exactly when the rows in both have all of T's influence.
     """
-    bounds, words, weight, stride = _bounds(node), node.words, node.weight, node.workspace.stride
+    bounds, words, influence, stride = (
+        _bounds(node),
+        node.words,
+        node.workspace.influence,
+        node.workspace.stride,
+    )
     at = side * stride + choice.candidate
     if bound <= choice.bound[side]:
         return
@@ -135,24 +129,24 @@ def _learn(node: BitNode, choice: Choice, side: int, bound: int) -> None:
     if not node.rules.similarity:
         return
     node.rules.work += n_words(node) * node.n_candidates // 40
-    solved = node.side_weight[at]
+    solved = node.side_influence[at]
     for_0 = bound if choice.leaves[0] <= choice.leaves[side] else 0
     for_1 = bound if choice.leaves[1] <= choice.leaves[side] else 0
     discount = bound - bound_with_more_rows(node.rules, bound, choice.leaves[side])
     for block in range(0, node.n_candidates, LANES):
-        on_1 = full(weight, 0)
-        for label in range(len(node.class_rows)):
+        on_1 = full(influence, 0)
+        for group in range(n_groups(node)):
             rows = full(words, 0)
-            for word in range(node.class_start[label], node.class_start[label + 1]):
+            for word in range(node.group_start[group], node.group_start[group + 1]):
                 rows += popcount(load(words, word * stride + block) & words[word * stride + choice.candidate])
-            on_1 += convert(rows, weight) * node.workspace.row_weight[label]
+            on_1 += convert(rows, influence) * influence[group]
         if side == 0:
-            on_1 = load(node.side_weight, stride + block) - on_1
+            on_1 = load(node.side_influence, stride + block) - on_1
         on_0 = solved - on_1
         bound_0, bound_1 = for_0 - on_1, for_1 - on_0
         if discount:
-            bound_0 = where(on_0 == load(node.side_weight, block), bound_0, bound_0 - discount)
-            bound_1 = where(on_1 == load(node.side_weight, stride + block), bound_1, bound_1 - discount)
+            bound_0 = where(on_0 == load(node.side_influence, block), bound_0, bound_0 - discount)
+            bound_1 = where(on_1 == load(node.side_influence, stride + block), bound_1, bound_1 - discount)
         store(bounds, block, maximum(load(bounds, block), bound_0))
         store(bounds, stride + block, maximum(load(bounds, stride + block), bound_1))
 

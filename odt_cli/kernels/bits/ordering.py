@@ -2,8 +2,8 @@
 
 import math
 
-from odt_cli.kernels.bits.bit_node import BitNode, is_allowed
-from odt_cli.kernels.impurity import impurity
+from odt_cli.kernels.bits.bit_node import BitNode, is_allowed, is_legal
+from odt_cli.kernels.bits.interface import candidate_impurity, weigh_sides
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import lowest_bit
 from odt_cli.kernels.machine.spans import move
@@ -23,11 +23,6 @@ _SCATTER = 1_000_003  # a prime above any number of blocks, so that all are visi
 _RUN = 256  # candidates ranked by comparing all pairs; longer lists are merged from such runs
 
 
-@inline
-def candidate_impurity(node: BitNode, candidate: int) -> float:
-    return impurity(node.rules.criterion, node.weight[candidate:], node.workspace.stride, node.class_weight)
-
-
 @kernel
 def list_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
     """Fill `order` with the parent's candidates that still leave enough rows on both sides."""
@@ -36,7 +31,7 @@ def list_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
     for place in range(node.n_candidates if is_root else parent.n_ordered):
         candidate = place if is_root else inherited[place]
         order[found] = candidate
-        found += is_allowed(node, candidate)
+        found += is_allowed(node, candidate)  # a branch here could not be predicted
     node.n_ordered = found
 
 
@@ -44,7 +39,7 @@ def list_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
 def score_candidates(node: BitNode) -> None:
     score, order = node.score, node.order
     for place in range(node.n_ordered):
-        score[place] = candidate_impurity(node, order[place])
+        score[place] = candidate_impurity(node.rules.loss, node, order[place])
     for place in range(node.n_ordered, -(-node.n_ordered // LANES) * LANES):
         score[place] = math.inf
 
@@ -56,14 +51,15 @@ def keep_best_candidates(node: BitNode, count: int) -> None:
     if count >= node.n_ordered:
         return
     last, n_tied = _score_at_rank(node, count)
-    kept = 0
+    n_staying = 0
+    # Which candidates stay cannot be predicted, so this loop counts them and does not branch.
     for place in range(node.n_ordered):
         is_tied = (score[place] == last) & (n_tied > 0)
         stays = is_tied | (score[place] < last)
-        order[kept], score[kept] = order[place], score[place]
+        order[n_staying], score[n_staying] = order[place], score[place]
         n_tied -= is_tied
-        kept += stays
-    node.n_ordered = kept
+        n_staying += stays
+    node.n_ordered = n_staying
 
 
 @inline
@@ -92,16 +88,28 @@ def _score_at_rank(node: BitNode, count: int) -> tuple[float, int]:
 
 @kernel
 def order_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
+    """The legal ones. The sides have been weighed."""
     list_candidates(node, parent, is_root)
+    _drop_light_candidates(node)
     score_candidates(node)
     sort_candidates(node)
+
+
+@inline
+def _drop_light_candidates(node: BitNode) -> None:
+    n_legal = 0
+    for place in range(node.n_ordered):
+        if is_legal(node, node.order[place]):
+            node.order[n_legal] = node.order[place]
+            n_legal += 1
+    node.n_ordered = n_legal
 
 
 @kernel
 def sort_candidates(node: BitNode) -> None:
     """By their scores, stably."""
     order, n = node.order, node.n_ordered
-    rank, unsorted = node.workspace.hashes, node.workspace.kept_candidates
+    rank, unsorted = node.workspace.ranks, node.workspace.unsorted
     move(unsorted, order, n)
     for start in range(0, n, _RUN):
         _rank_run(node, start, min(n, start + _RUN))
@@ -114,7 +122,7 @@ def sort_candidates(node: BitNode) -> None:
 @inline
 def _rank_run(node: BitNode, start: int, end: int) -> None:
     """Count the candidates that go before each: branch-free, and so faster than a comparison sort."""
-    score, rank = node.score, node.workspace.hashes
+    score, rank = node.score, node.workspace.ranks
     for block in range(start, end, LANES):
         ours, ahead = load(score, block), full(rank, 0)
         for other in range(start, block):
@@ -130,7 +138,7 @@ def _rank_run(node: BitNode, start: int, end: int) -> None:
 @inline
 def _merge_ranks(node: BitNode) -> None:
     """Add to each rank within a run the candidates of other runs that go before it."""
-    score, rank, by_rank, n = node.score, node.workspace.hashes, node.workspace.slots, node.n_ordered
+    score, rank, by_rank, n = node.score, node.workspace.ranks, node.workspace.by_rank, node.n_ordered
     for place in range(n):
         by_rank[place - place % _RUN + rank[place]] = place
     for place in range(n):
@@ -147,5 +155,6 @@ def _merge_ranks(node: BitNode) -> None:
 
 @purest_candidate.register(BitNode)
 def _purest_candidate(node: BitNode, parent: BitNode, is_root: bool) -> int:
+    weigh_sides(node.rules.loss, node)
     order_candidates(node, parent, is_root)
     return node.order[0] if node.n_ordered else NO_CANDIDATE

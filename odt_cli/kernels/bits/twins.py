@@ -1,6 +1,7 @@
 """Drop the candidates that a subtree has no use for: too lopsided, or equal or opposite to an earlier one."""
 
-from odt_cli.kernels.bits.bit_node import BitNode, count, is_allowed, n_words, rows_in_word
+from odt_cli.kernels.bits.bit_node import BitNode, is_allowed, n_groups, n_words, rows_in_word
+from odt_cli.kernels.bits.splitting import recount
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.spans import clear
 from odt_cli.kernels.machine.vectors import LANES, full, lane_numbers, load, minimum, popcount, store, where
@@ -8,12 +9,18 @@ from odt_cli.kernels.machine.vectors import LANES, full, lane_numbers, load, min
 _ODD = 0x9E3779B1
 
 
+@inline
+def is_worth_tidying(node: BitNode, n_rows: int, depth: int) -> bool:
+    """Whether to drop the useless candidates of a child. At depth 2 it pays only if few rows leave many of them."""
+    return node.rules.deduplication and (depth > 2 or n_rows < node.n_candidates - 3 * LANES)
+
+
 @kernel
 def drop_useless_candidates(node: BitNode) -> None:
-    hashes, slots, kept, words = (
+    hashes, slots, survivors, words = (
         node.workspace.hashes,
         node.workspace.slots,
-        node.workspace.kept_candidates,
+        node.workspace.survivors,
         node.words,
     )
     _hash_candidates(node)
@@ -21,7 +28,7 @@ def drop_useless_candidates(node: BitNode) -> None:
     while n_slots < 4 * node.n_candidates:
         n_slots *= 2
     clear(slots, n_slots)
-    n_kept = 0
+    n_survivors = 0
     for candidate in range(node.n_candidates):
         if not is_allowed(node, candidate):
             continue
@@ -30,22 +37,22 @@ def drop_useless_candidates(node: BitNode) -> None:
             slot = (slot + 1) & (n_slots - 1)
         if not slots[slot]:
             slots[slot] = candidate + 1
-            kept[n_kept] = candidate
-            n_kept += 1
+            survivors[n_survivors] = candidate
+            n_survivors += 1
     node.rules.work += node.n_candidates * (10 + n_words(node)) // 2
-    if n_kept == node.n_candidates:
+    if n_survivors == node.n_candidates:
         return
     for word in range(n_words(node)):
         row = words[word * node.workspace.stride :]
-        for candidate in range(n_kept):
-            row[candidate] = row[kept[candidate]]
-        if n_kept % LANES:
-            last = n_kept - n_kept % LANES
-            store(row, last, where(lane_numbers() < n_kept % LANES, load(row, last), 0))
-    for candidate in range(n_kept):
-        node.test[candidate] = node.test[kept[candidate]]
-    node.n_candidates = n_kept
-    count(node)
+        for candidate in range(n_survivors):
+            row[candidate] = row[survivors[candidate]]
+        if n_survivors % LANES:
+            last = n_survivors - n_survivors % LANES
+            store(row, last, where(lane_numbers() < n_survivors % LANES, load(row, last), 0))
+    for candidate in range(n_survivors):
+        node.test[candidate] = node.test[survivors[candidate]]
+    node.n_candidates = n_survivors
+    recount(node)
 
 
 @inline
@@ -53,9 +60,9 @@ def _hash_candidates(node: BitNode) -> None:
     """Linear in the words, so that a candidate and its opposite add up to the hash of all rows."""
     words, stride = node.words, node.workspace.stride
     of_all_rows = 0
-    for label in range(len(node.class_rows)):
-        for word in range(node.class_start[label], node.class_start[label + 1]):
-            of_all_rows = (of_all_rows + rows_in_word(node, label, word)) * _ODD & 0xFFFFFFFF
+    for group in range(n_groups(node)):
+        for word in range(node.group_start[group], node.group_start[group + 1]):
+            of_all_rows = (of_all_rows + rows_in_word(node, group, word)) * _ODD & 0xFFFFFFFF
     for block in range(0, node.n_candidates, LANES):
         mixed = full(words, 0)
         for word in range(n_words(node)):

@@ -1,14 +1,19 @@
-"""Searching a feature's thresholds by bisection, ruling most out by their solved neighbours.
+"""Searching a feature's thresholds by bisection, ruling most out by their solved neighbours (as ConTree does).
 
-Adding rows to a side raises its optimum by at most their weight and, without a minimum support, never lowers it.
+For thresholds s < t of one feature, with m the influence of the rows between them:
+
+    left(t) >= left(s)          right(s) >= right(t)          (without a minimum support)
+    left(s) >= left(t) - m      right(t) >= right(s) - m
 """
 
 from typing import Any
 
-from odt_cli.kernels.lists.list_node import PIECES, ListNode, ends_group, total_weight
+from odt_cli.kernels.lists.interface import keep_heavy_enough
+from odt_cli.kernels.lists.list_node import PIECES, ListNode, ends_group, influence_of, sum_sides
+from odt_cli.kernels.losses.interface import loss_of_sums
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import exchange
-from odt_cli.kernels.machine.spans import Span, clear
+from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.node import (
     PRIVATE,
     Choice,
@@ -38,8 +43,8 @@ def open_intervals(node: ListNode, shallower: int, share: int) -> None:
             interval = node.intervals[node.n_intervals]
             interval.feature, interval.before_low = feature, _UNCLAIMED
             interval.low, interval.high = low + size * piece // pieces, low + size * (piece + 1) // pieces - 1
-            interval.floor_0, interval.reach_0 = 0, known - total_weight(node)
-            interval.floor_1, interval.reach_1 = 0, known
+            interval.least_0, interval.intercept_0 = 0, known - node.influence
+            interval.least_1, interval.intercept_1 = 0, known
             node.n_intervals += 1
 
 
@@ -50,14 +55,17 @@ def take_interval(node: ListNode, cut: int, taken: Span) -> bool:
     while node.n_intervals:
         node.n_intervals -= 1
         copy_interval(interval, node.intervals[node.n_intervals])
-        if max(interval.floor_0 + interval.floor_1, interval.reach_0 + interval.reach_1) >= cut:
+        if max(interval.least_0 + interval.least_1, interval.intercept_0 + interval.intercept_1) >= cut:
             continue
         if interval.before_low == _UNCLAIMED:
             ticket = node.share * PIECES * len(node.start) + node.n_intervals
             if node.share != PRIVATE and exchange(node.rules.claims, ticket, 1):
                 continue
-            interval.before_low = _weight_of(node, node.start[interval.feature], interval.low)
-            interval.up_to_high = interval.before_low + _weight_of(node, interval.low, interval.high + 1)
+            keep_heavy_enough(node.rules.loss, node, interval)
+            if interval.low > interval.high:
+                continue
+            interval.before_low = influence_of(node, node.start[interval.feature], interval.low)
+            interval.up_to_high = interval.before_low + influence_of(node, interval.low, interval.high + 1)
         _narrow(node, interval, cut)
         if interval.low <= interval.high:
             return True
@@ -68,33 +76,26 @@ def take_interval(node: ListNode, cut: int, taken: Span) -> bool:
 def copy_interval(target: Interval, source: Interval) -> None:
     target.feature, target.low, target.high = source.feature, source.low, source.high
     target.before_low, target.up_to_high = source.before_low, source.up_to_high
-    target.floor_0, target.reach_0 = source.floor_0, source.reach_0
-    target.floor_1, target.reach_1 = source.floor_1, source.reach_1
-
-
-@inline
-def _weight_of(node: ListNode, begin: int, end: int) -> int:
-    rows, weight = node.rows, node.workspace.weight
-    total = 0
-    for entry in range(begin, end):
-        total += weight[rows[entry]]
-    return total
+    target.least_0, target.intercept_0 = source.least_0, source.intercept_0
+    target.least_1, target.intercept_1 = source.least_1, source.intercept_1
 
 
 @inline
 def _narrow(node: ListNode, interval: Interval, cut: int) -> None:
-    """The bound is convex in the weight on side 0, so the candidates below `cut` are a range of that weight."""
-    rows, weight, feature = node.rows, node.workspace.weight, interval.feature
-    too_light = interval.floor_0 + interval.reach_1 - cut
-    too_heavy = cut - interval.reach_0 - interval.floor_1
+    """The bound is convex in the influence on side 0, so the candidates below `cut` are a range of that influence."""
+    rows, influence, feature = node.rows, node.workspace.influence, interval.feature
+    too_light = interval.least_0 + interval.intercept_1 - cut
+    too_heavy = cut - interval.intercept_0 - interval.least_1
     low, high, before_low, up_to_high = interval.low, interval.high, interval.before_low, interval.up_to_high
     if too_light >= up_to_high or too_heavy <= before_low:
         high = low - 1
-    while low <= high and (before_low + weight[rows[low]] <= too_light or not ends_group(node, feature, low)):
-        before_low += weight[rows[low]]
+    while low <= high and (
+        before_low + influence[rows[low]] <= too_light or not ends_group(node, feature, low)
+    ):
+        before_low += influence[rows[low]]
         low += 1
     while low <= high and (up_to_high >= too_heavy or not ends_group(node, feature, high)):
-        up_to_high -= weight[rows[high]]
+        up_to_high -= influence[rows[high]]
         high -= 1
     interval.low, interval.high, interval.before_low, interval.up_to_high = low, high, before_low, up_to_high
 
@@ -108,36 +109,41 @@ def candidate_from(node: ListNode, interval: Interval, entry: int) -> int:
 
 
 @kernel
-def divide(node: ListNode, held: Span, candidate: int, weight: int, costs: Pair, floors: Pair) -> None:
-    """Push the part of `held[0]` below a solved candidate, with `weight` on side 0, and keep the part above it.
+def divide(node: ListNode, held: Span, candidate: int, influence: int, costs: Pair, supersets: Pair) -> None:
+    """Push the part of `held[0]` below a solved candidate, with `influence` on side 0, and keep the part above it.
 
-    `costs` bound its two sides, and `floors` any supersets of them.
+    `costs` bound its two sides, and `supersets` any supersets of them.
     """
     above, below = held[0], node.intervals[node.n_intervals]
     copy_interval(below, above)
-    below.high, below.up_to_high = candidate - 1, weight - node.workspace.weight[node.rows[candidate]]
-    above.low, above.before_low = candidate + 1, weight
+    below.high, below.up_to_high = candidate - 1, influence - node.workspace.influence[node.rows[candidate]]
+    above.low, above.before_low = candidate + 1, influence
     if node.rules.similarity:
-        below.reach_0, above.reach_1 = (
-            max(below.reach_0, costs[0] - weight),
-            max(above.reach_1, costs[1] + weight),
+        below.intercept_0, above.intercept_1 = (
+            max(below.intercept_0, costs[0] - influence),
+            max(above.intercept_1, costs[1] + influence),
         )
-        above.floor_0, below.floor_1 = max(above.floor_0, floors[0]), max(below.floor_1, floors[1])
-    node.n_intervals += below.low <= below.high
+        above.least_0, below.least_1 = max(above.least_0, supersets[0]), max(below.least_1, supersets[1])
+    if below.low <= below.high:
+        node.n_intervals += 1
 
 
 @inline
 def push(node: ListNode, interval: Interval) -> None:
     copy_interval(node.intervals[node.n_intervals], interval)
-    node.n_intervals += interval.low <= interval.high
+    if interval.low <= interval.high:
+        node.n_intervals += 1
 
 
 @next_candidate.register(ListNode)
 def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
     interval = node.in_hand[0]
     if node.has_probe:
-        costs, floors = (choice.bound[0], choice.bound[1]), (_floor(node, choice, 0), _floor(node, choice, 1))
-        divide(node, node.in_hand, choice.candidate, node.probe_weight, costs, floors)
+        costs, supersets = (
+            (choice.bound[0], choice.bound[1]),
+            (_for_supersets(node, choice, 0), _for_supersets(node, choice, 1)),
+        )
+        divide(node, node.in_hand, choice.candidate, node.probe_influence, costs, supersets)
         push(node, interval)
     node.has_probe = take_interval(node, cut, node.in_hand)
     if not node.has_probe:
@@ -147,14 +153,16 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
     choice.test = node.tests[choice.candidate]
     choice.has_neighbours = node.tests[min(interval.low + _FEW, interval.high)] != node.tests[interval.high]
     choice.relaxed[0] = choice.relaxed[1] = 0
-    _weigh_sides(node, interval.feature, choice)
-    choice.bound[0] = max(interval.floor_0, interval.reach_0 + node.probe_weight)
-    choice.bound[1] = max(interval.floor_1, interval.reach_1 - node.probe_weight)
+    node.probe_influence = sum_sides(node, interval.feature, choice.candidate)
+    choice.leaf_loss[0] = loss_of_sums(node.rules.loss, node.workspace.sums_0)
+    choice.leaf_loss[1] = loss_of_sums(node.rules.loss, node.workspace.sums_1)
+    choice.bound[0] = max(interval.least_0, interval.intercept_0 + node.probe_influence)
+    choice.bound[1] = max(interval.least_1, interval.intercept_1 - node.probe_influence)
     return True
 
 
 @inline
-def _floor(node: ListNode, choice: Choice, side: int) -> int:
+def _for_supersets(node: ListNode, choice: Choice, side: int) -> int:
     return max(
         choice.relaxed[side], bound_with_more_rows(node.rules, choice.bound[side], choice.leaves[side])
     )
@@ -168,23 +176,6 @@ def _roundest(low: int, high: int) -> int:
     while high & (high - 1) >= low and high:
         high &= high - 1
     return high
-
-
-@inline
-def _weigh_sides(node: ListNode, feature: int, choice: Choice) -> None:
-    table, rows, on_side_0 = node.workspace, node.rows, node.workspace.class_sums
-    clear(on_side_0, len(on_side_0))
-    for entry in range(node.start[feature], choice.candidate + 1):
-        on_side_0[table.label[rows[entry]]] += table.weight[rows[entry]]
-    weight = kept_0 = kept_1 = 0
-    for label in range(len(on_side_0)):
-        weight += on_side_0[label]
-        kept_0, kept_1 = (
-            max(kept_0, on_side_0[label]),
-            max(kept_1, node.class_weight[label] - on_side_0[label]),
-        )
-    node.probe_weight = weight
-    choice.leaf_loss[0], choice.leaf_loss[1] = weight - kept_0, total_weight(node) - weight - kept_1
 
 
 @learn.register(ListNode)

@@ -1,43 +1,54 @@
 """A node as one sorted list of its rows for each feature.
 
 A list leaves out its last group of equal values, which no test puts on side 0; an indicator feature is then short.
-Within a group, rows are sorted by class. A *candidate* is the last entry of a group: side 0 is the list up to it.
+Where errors are counted, a group's rows are sorted by class.
+A *candidate* is the last entry of a group: side 0 is the list up to it.
 """
 
 from typing import Self
 
 import numpy as np
 
+from odt_cli.kernels.losses.interface import add_row
 from odt_cli.kernels.machine.compiling import inline, kernel
-from odt_cli.kernels.machine.spans import Span, allocate, clear
+from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.node import Rules, candidate_of, cover_side, split, split_for_proof, test_of
 
-PROBES = 32  # root tests that the depth-2 kernel scores at once
+PROBES = 32  # root tests that the depth-2 solver scores at once
 PIECES = 4  # into which a feature is cut for threads to claim
 
-# Columns `low` to `high` of one feature, still to be searched. With W the weight on side 0 of one of them,
-# side 0 costs at least max(floor_0, reach_0 + W), and side 1 at least max(floor_1, reach_1 - W).
+# Candidates `low` to `high` of one feature, still to be searched. With I the influence on side 0 of one of them,
+#     cost of side 0 >= max(least_0, intercept_0 + I)
+#     cost of side 1 >= max(least_1, intercept_1 - I)
+# `before_low` and `up_to_high` are the influence of the list's entries before `low`, and up to `high`.
 INTERVAL = np.dtype(
     [(name, "i8") for name in ("feature", "low", "high", "before_low", "up_to_high")]
-    + [(name, "i8") for name in ("floor_0", "reach_0", "floor_1", "reach_1")]
+    + [(name, "i8") for name in ("least_0", "intercept_0", "least_1", "intercept_1")]
+)
+
+# A root test that the depth-2 solver tries, from one `interval` of its batch: the influence on its side 0, the cost of
+# each side, whether that is with a stump, and whether the costs are exact rather than lower bounds.
+PROBE = np.dtype(
+    [(name, "i8") for name in ("candidate", "interval", "influence", "cost_0", "cost_1")]
+    + [(name, "?") for name in ("splits_0", "splits_1", "is_exact")],
+    align=True,
 )
 
 
 class ListWorkspace(Struct):
     """What the nodes of one thread share."""
 
-    label: Span  # by row
-    weight: Span  # by row; its type is that of every cost lane
+    kinds: Span  # by row
+    influence: Span  # by row; its type is that of every cost lane
     first_test: Span  # by feature
-    marks: Span  # by row; scratch, like the rest
-    class_sums: Span
-    run_start: Span
-    run_end: Span
-    run_label: Span
-    tallies: Span
+    # Scratch.
+    marks: Span  # by row
+    sums_0: Span  # of the two sides of a candidate
+    sums_1: Span
     probes: Span
-    batch: Span
+    batch: Span  # of intervals
+    depth_two: Struct  # the loss's own
 
 
 class ListNode(Struct):
@@ -46,7 +57,8 @@ class ListNode(Struct):
     workspace: ListWorkspace
     n_rows: int
     members: Span
-    class_weight: Span
+    sums: Span
+    influence: int  # of all its rows
     start: Span  # each feature's first entry, then the number of entries
     rows: Span  # by entry
     tests: Span  # by entry: the number of the test that ends its group
@@ -54,56 +66,11 @@ class ListNode(Struct):
     intervals: Span  # a stack
     n_intervals: int
     in_hand: Span  # one interval
-    probe_weight: int
+    probe_influence: int  # on side 0 of the candidate in hand
     has_probe: bool
     share: int
     is_shared: bool  # threads divide this node's depth-2 search
     least: int
-
-
-def new_list_nodes(
-    rules: Rules, root: dict[str, np.ndarray], label: np.ndarray, weight: np.ndarray, depth: int
-) -> list[ListNode]:
-    """A node with the `root` spans, which it never changes, then a node for each level below it."""
-    n_rows, n_entries, n_features = len(label), len(root["rows"]), len(root["start"]) - 1
-    n_classes = len(root["class_weight"])
-    table = ListWorkspace(
-        label=label,
-        weight=weight,
-        first_test=root["start"],
-        marks=allocate(n_rows, np.uint32),
-        class_sums=allocate(n_classes, np.int64),
-        run_start=allocate(n_features + 1, np.int64),
-        run_end=allocate(n_entries + 1, np.int32),
-        run_label=allocate(n_entries + 1, np.int32),
-        tallies=allocate((6 * n_classes + 8) * PROBES, weight.dtype),
-        probes=allocate(2 * PROBES, np.int64),
-        batch=allocate(PROBES + 1, INTERVAL),
-    )
-    nodes: list[ListNode] = []
-    for above in range(depth + 1):
-        room = n_entries + 1 if above < depth else 0
-        spans = root if above == 0 else {
-            "members": allocate(n_rows + 1, np.int32),
-            "class_weight": allocate(n_classes, np.int64),
-            "start": allocate(n_features + 1, np.int64),
-            "rows": allocate(room, np.int32),
-            "tests": allocate(room, np.int32),
-        }  # fmt: skip
-        # Each round takes at most `PROBES` intervals and returns twice as many, each about half as long.
-        intervals = allocate(PIECES * n_features + 100 * PROBES, INTERVAL)
-        node = ListNode(
-            rules=rules,
-            workspace=table,
-            n_rows=n_rows,
-            intervals=intervals[1:],
-            in_hand=intervals[:1],
-            **spans,
-        )
-        if nodes:
-            nodes[-1].child = node
-        nodes.append(node)
-    return nodes
 
 
 @inline
@@ -113,6 +80,11 @@ def _last_at_most(ascending: Span, low: int, high: int, value: int) -> int:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if ascending[middle] <= value else (low, middle)
     return low - 1
+
+
+@inline
+def n_features(node: ListNode) -> int:
+    return len(node.start) - 1
 
 
 @inline
@@ -126,11 +98,35 @@ def ends_group(node: ListNode, feature: int, entry: int) -> bool:
 
 
 @inline
-def total_weight(node: ListNode) -> int:
+def influence_of(node: ListNode, begin: int, end: int) -> int:
+    """Of the rows at a range of entries."""
+    rows, influence = node.rows, node.workspace.influence
     total = 0
-    for label in range(len(node.class_weight)):
-        total += node.class_weight[label]
+    for entry in range(begin, end):
+        total += influence[rows[entry]]
     return total
+
+
+@kernel
+def sum_rows(node: ListNode, rows: Span, sums: Span) -> int:
+    """Put the rows' sums into `sums`, and return their influence."""
+    loss, kinds, influence = node.rules.loss, node.workspace.kinds, node.workspace.influence
+    clear(sums, len(sums))
+    total = 0
+    for place in range(len(rows)):
+        add_row(loss, sums, kinds[rows[place]], influence[rows[place]])
+        total += influence[rows[place]]
+    return total
+
+
+@inline
+def sum_sides(node: ListNode, feature: int, candidate: int) -> int:
+    """Fill the workspace's `sums_0` and `sums_1`, and return the influence on side 0."""
+    sums_0, sums_1 = node.workspace.sums_0, node.workspace.sums_1
+    influence = sum_rows(node, node.rows[node.start[feature] : candidate + 1], sums_0)
+    for at in range(len(sums_0)):
+        sums_1[at] = node.sums[at] - sums_0[at]
+    return influence
 
 
 @test_of.register(ListNode)
@@ -146,35 +142,40 @@ def _candidate_of(node: ListNode, test: int) -> int:
 
 @split.register(ListNode)
 def split_lists(node: ListNode, candidate: int, side: int, depth: int) -> None:
-    child, table, stays = node.child, node.workspace, node.workspace.marks
-    members, rows, tests, kept_rows, kept_tests = node.members, node.rows, node.tests, child.rows, child.tests
+    child, stays = node.child, node.workspace.marks
+    members, rows, tests, child_rows, child_tests = (
+        node.members,
+        node.rows,
+        node.tests,
+        child.rows,
+        child.tests,
+    )
     for place in range(node.n_rows):
         stays[members[place]] = side
     for entry in range(node.start[feature_of(node, candidate)], candidate + 1):
         stays[rows[entry]] = 1 - side
+    # Every row is written, and those that do not stay are overwritten: a branch here could not be predicted.
     n_rows = 0
     for place in range(node.n_rows):
         child.members[n_rows] = members[place]
         n_rows += stays[members[place]]
     child.n_rows = n_rows
-    clear(child.class_weight, len(child.class_weight))
-    for place in range(n_rows):
-        child.class_weight[table.label[child.members[place]]] += table.weight[child.members[place]]
+    child.influence = sum_rows(node, child.members[:n_rows], child.sums)
     if depth == 0:
         return
-    kept = 0
-    for feature in range(len(node.start) - 1):
-        first = child.start[feature] = kept
+    written = 0
+    for feature in range(n_features(node)):
+        first = child.start[feature] = written
         for entry in range(node.start[feature], node.start[feature + 1]):
-            row = kept_rows[kept] = rows[entry]
-            kept_tests[kept] = tests[entry]
-            kept += stays[row]
-        if kept - first == n_rows:
-            last = kept_tests[kept - 1]
-            while kept > first and kept_tests[kept - 1] == last:
-                kept -= 1
-    child.start[len(node.start) - 1] = kept
-    node.rules.work += node.start[len(node.start) - 1] + 2 * node.n_rows
+            row = child_rows[written] = rows[entry]
+            child_tests[written] = tests[entry]
+            written += stays[row]
+        if written - first == n_rows:
+            last = child_tests[written - 1]
+            while written > first and child_tests[written - 1] == last:
+                written -= 1
+    child.start[n_features(node)] = written
+    node.rules.work += node.start[n_features(node)] + 2 * node.n_rows
 
 
 @split_for_proof.register(ListNode)
@@ -190,31 +191,3 @@ def _cover_side(node: ListNode, candidate: int, side: int, cover: Span, side_cov
     for entry in range(node.start[feature_of(node, candidate)], candidate + 1):
         side_cover[rows[entry] >> 6] ^= 1 << (rows[entry] & 63)
     node.rules.work += node.n_rows
-
-
-@kernel
-def find_runs(node: ListNode, feature: int, n_runs: int) -> int:
-    """Append the feature's runs of one class, and return the new number of runs.
-
-    A run's label is complemented when it ends inside a group. Without a minimum support a run may span groups:
-    the best threshold for a stump never lies between two groups that are both purely of one class.
-    """
-    rows, tests, label, table = node.rows, node.tests, node.workspace.label, node.workspace
-    run_end, run_label, may_span = table.run_end, table.run_label, node.rules.min_support == 1
-    entry, end = node.start[feature], node.start[feature + 1]
-    pure = -1  # the class of the last group, if it has only one and may be continued
-    while entry < end:
-        current, is_pure = label[rows[entry]], may_span
-        entry += 1
-        while entry < end and tests[entry] == tests[entry - 1]:
-            if label[rows[entry]] != current:
-                run_end[n_runs], run_label[n_runs] = entry, ~current
-                n_runs += 1
-                current, is_pure = label[rows[entry]], False
-            entry += 1
-        n_runs -= is_pure & (current == pure)
-        run_end[n_runs], run_label[n_runs] = entry, current
-        n_runs += 1
-        pure = current if is_pure else -1
-    node.rules.work += 2 * (end - node.start[feature])
-    return n_runs

@@ -16,7 +16,6 @@ from numba.core import event, types
 from numba.extending import models, register_model
 from platformdirs import user_cache_path
 
-from odt_cli.support.errors import InputError
 from odt_cli.support.pauses import uncharged
 
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
@@ -58,28 +57,35 @@ def entry(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _compiled(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    folder = _cache_folder()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return _compiled_in(folder, function, args)
-    except OSError as error:
-        raise InputError(
-            f"cannot keep compiled code in {folder}: {error.strerror or error}; "
-            "set ODT_CACHE to a folder that you can write to"
-        ) from error
-    except (pickle.UnpicklingError, EOFError) as error:
-        raise InputError(f"the compiled code in {folder} is damaged; delete that folder") from error
+    folder, signature = _cache_folder(), tuple(numba.typeof(arg) for arg in args)
+    with event.install_listener("numba:compile", _ANNOUNCER):
+        try:
+            return _compiled_in(folder, function, signature)
+        except (OSError, RuntimeError, pickle.UnpicklingError, EOFError) as error:
+            _warn_of_cache(
+                folder, getattr(error, "strerror", None) or "what is there is damaged or out of reach"
+            )
+        return numba.njit(**_OPTIONS)(function).compile(signature)
 
 
-def _compiled_in(folder: Path, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+@cache
+def _warn_of_cache(folder: Path, cause: str) -> None:
+    logging.getLogger("odt_cli").warning(
+        f"Compiled code cannot be kept in {folder} ({cause}), so every run compiles. "
+        "Delete that folder, or set ODT_CACHE to one that you can write to."
+    )
+
+
+def _compiled_in(folder: Path, function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    folder.mkdir(parents=True, exist_ok=True)
     # The lock makes parallel first runs wait for one compilation, then load it.
-    with FileLock(folder / "lock"), event.install_listener("numba:compile", _ANNOUNCER):
+    with FileLock(folder / "lock"):
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             dispatcher = numba.njit(**_OPTIONS, cache=True)(function)
         finally:
             numba.config.CACHE_DIR = usual
-        return dispatcher.compile(tuple(numba.typeof(arg) for arg in args))
+        return dispatcher.compile(signature)
 
 
 @cache
@@ -115,10 +121,18 @@ class Generic:
     def __init__(self, declaration: Callable[..., Any]) -> None:
         self._numba_type_ = _GenericType(f"{declaration.__module__}.{declaration.__name__}")
 
-    def register(self, struct: type) -> Callable[[Callable[..., Any]], Any]:
+    def register(self, *structs: type) -> Callable[[Callable[..., Any]], Any]:
+        return self._registrar(kernel, structs)
+
+    def register_inline(self, *structs: type) -> Callable[[Callable[..., Any]], Any]:
+        return self._registrar(inline, structs)
+
+    def _registrar(
+        self, compiled: Callable[..., Any], structs: tuple[type, ...]
+    ) -> Callable[[Callable[..., Any]], Any]:
         def decorate(function: Callable[..., Any]) -> Any:
-            dispatcher = kernel(function)
-            self._numba_type_.implementations[struct] = dispatcher
+            dispatcher = compiled(function)
+            self._numba_type_.implementations.update(dict.fromkeys(structs, dispatcher))
             return dispatcher
 
         return decorate

@@ -81,7 +81,9 @@ def _item_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _type_get(_: Any) -> Any:
     def typer(span: types.Type, index: types.Type) -> Any:
         if isinstance(span, SpanType):
-            return span if isinstance(index, types.SliceType) else span.item
+            if isinstance(index, types.SliceType):
+                return None if index.has_step else span
+            return span.item
 
     return typer
 
@@ -96,11 +98,12 @@ def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @lower_builtin(operator.getitem, SpanType, types.SliceType)
-def _tail(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """`span[start:]`; a stop or a step is not supported."""
-    start = context.make_helper(builder, signature.args[1], args[1]).start
-    tail = builder.insert_value(args[0], pointer_to(context, builder, args[0], start, 0), 0)
-    return builder.insert_value(tail, builder.sub(builder.extract_value(args[0], 1), start), 1)
+def _slice(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """`span[start:stop]`. A stop that is left out is the largest int64."""
+    bounds, size = context.make_helper(builder, signature.args[1], args[1]), builder.extract_value(args[0], 1)
+    stop = builder.select(builder.icmp_signed("<", bounds.stop, size), bounds.stop, size)
+    part = builder.insert_value(args[0], pointer_to(context, builder, args[0], bounds.start, 0), 0)
+    return builder.insert_value(part, builder.sub(stop, bounds.start), 1)
 
 
 @type_callable(operator.setitem)

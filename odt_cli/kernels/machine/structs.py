@@ -60,6 +60,8 @@ class Struct:
     def __setattr__(self, name: str, value: Any) -> None:
         offset, kind = self._layout[name]
         if type(value) is np.ndarray:
+            if name in self.__dict__ and self.__dict__[name].dtype != value.dtype:
+                raise TypeError(f"{name} is a span of {self.__dict__[name].dtype}, not of {value.dtype}")
             pack_into("Qq", self._memory, offset, address_of(value), len(value))
         elif kind in _SCALARS:
             return pack_into(_SCALARS[kind][1], self._memory, offset, value)

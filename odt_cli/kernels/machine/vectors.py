@@ -82,26 +82,45 @@ def _compare(symbol: str) -> Callable[..., Any]:
     )(symbol, left, right)
 
 
-for _name, _instruction in {"add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "xor": "xor",
-                            "lshift": "shl", "rshift": "lshr"}.items():  # fmt: skip
+def _arithmetic(on_whole: str, on_real: str = "") -> Callable[..., Any]:
+    return lambda builder, lane, *pair: getattr(
+        builder, on_real if isinstance(lane, types.Float) else on_whole
+    )(*pair)
+
+
+_INSTRUCTIONS = {
+    "add": ("add", "fadd"),
+    "sub": ("sub", "fsub"),
+    "mul": ("mul", "fmul"),
+    "truediv": ("", "fdiv"),
+    "and": ("and_",),
+    "or": ("or_",),
+    "xor": ("xor",),
+    "lshift": ("shl",),
+    "rshift": ("lshr",),
+}
+for _name, _instructions in _INSTRUCTIONS.items():
     for _operator in (f"__{_name}__", f"__i{_name}__"):
-        _define(
-            getattr(operator, _operator),
-            lambda builder, _, *pair, op=_instruction: getattr(builder, op)(*pair),
-        )
+        _define(getattr(operator, _operator), _arithmetic(*_instructions))
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define(getattr(operator, _name), _compare(_symbol), gives_mask=True)
 
 
 def maximum(left: Vector, right: Vector) -> Vector:
-    """Lane by lane, for whole numbers."""
+    """Lane by lane. Floats must not be NaN."""
 
 
 def minimum(left: Vector, right: Vector) -> Vector:
     """Lane by lane, for whole numbers."""
 
 
-_define(maximum, lambda builder, _, *pair: _llvm(builder, "smax", pair[0].type, *pair))
+def _maximum(builder: Any, lane: types.Type, left: Any, right: Any) -> Any:
+    if isinstance(lane, types.Float):
+        return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+    return _llvm(builder, "smax", left.type, left, right)
+
+
+_define(maximum, _maximum)
 _define(minimum, lambda builder, _, *pair: _llvm(builder, "smin", pair[0].type, *pair))
 
 
@@ -213,11 +232,17 @@ def popcount(_: Any, bits: types.Type) -> Any:
 
 @intrinsic
 def largest(_: Any, vector: VectorType) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = _llvm(builder, "vector.reduce.smax", args[0].type.element, args[0])
-        return context.cast(builder, value, vector.dtype, types.int64)
+    """Of all lanes, as an int64 or a float64."""
+    result = types.float64 if isinstance(vector.dtype, types.Float) else types.int64
 
-    return types.int64(vector), generate
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = args[0]
+        while (half := lanes.type.count // 2) > 0:
+            halves = (_shuffle(builder, lanes, range(start, start + half)) for start in (0, half))
+            lanes = _maximum(builder, vector.dtype, *halves)
+        return context.cast(builder, builder.extract_element(lanes, _I32(0)), vector.dtype, result)
+
+    return result(vector), generate
 
 
 @intrinsic(prefer_literal=True)

@@ -18,11 +18,9 @@ def anneal_from(prover: Prover, start: Tree, work: int, random: np.random.Genera
     """One run of that much work a thread. Better trees go to `prover.best`."""
     space = prover.space
     assert isinstance(space, BitSpace)
-    row_weight, chains = float(space.costs.row.mean()), []
+    typical_row, chains = space.costs.typical_row, []
     for _ in prover.roots:
-        tree, trial = (
-            new_branch(prover.depth, 2 * max(start.n_nodes, len(space.costs.row))) for _ in range(2)
-        )
+        tree, trial = (new_branch(prover.depth, 2 * max(start.n_nodes, space.costs.n_rows)) for _ in range(2))
         tokens = space.tokens_of(start)
         tree[0], tree[1 : 1 + len(tokens)] = len(tokens), tokens
         chain = Chain(
@@ -31,8 +29,8 @@ def anneal_from(prover: Prover, start: Tree, work: int, random: np.random.Genera
             costs=np.zeros(len(tree), np.int64),
             trial_costs=np.zeros(len(tree), np.int64),
             exact_depth=min(prover.depth - 1, 3 if random.random() < _THOROUGH_SHARE else 2),
-            hot=row_weight * float(np.exp(random.uniform(*np.log(_HOT)))),
-            cold=row_weight * _COLD,
+            hot=typical_row * float(np.exp(random.uniform(*np.log(_HOT)))),
+            cold=typical_row * _COLD,
             random=int(random.integers(1 << 62)),
         )
         chains.append(chain)

@@ -31,19 +31,24 @@ class Improver:
         self.prover, self.options = prover, options
         self.polisher = Polisher(prover.space)
         self.credit = 0  # work allowed but not yet done; steps in Python cannot be cut to size
-        self.leaf_price = 1.0
+        self.extra_leaf_cost = 1.0
         self.last = Tree.leaf()  # where the last round on a surrogate ended
 
     @cached_property
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.options.seed)
 
-    def run(self, work: int) -> None:
+    def run(self, work: int) -> int:
+        """Returns the work that was really spent."""
         prover, best = self.prover, self.prover.best
         is_bits = isinstance(prover.space, BitSpace)
-        if prover.depth < (4 if is_bits else 3) - prover.space.is_large:
-            return  # the proof is the quicker way to a good tree
+        least_depth = 4 if is_bits else 3
+        if prover.space.is_large:
+            least_depth -= 1
+        if prover.depth < least_depth:
+            return 0  # the proof is the quicker way to a good tree
         self.credit += work
+        credit_before = self.credit
         while self.credit > 0 and not prover.space.stop_flag[0] and best.cost[0] > prover.floor:
             if is_bits and prover.leaves == 1 << prover.depth:
                 share = work // _RUNS + 1
@@ -55,6 +60,7 @@ class Improver:
                 start = self._fresh_or(best.tree if self.random.random() < _RETURN_SHARE else self.last)
                 self.last = self._polished(self._annealed_surrogate(start, share), work)
             self.credit -= share
+        return credit_before - self.credit
 
     def _fresh_or(self, tree: Tree) -> Tree:
         return Tree.leaf() if self.random.random() < _FRESH_SHARE else tree
@@ -65,20 +71,20 @@ class Improver:
         costs = sampled(
             prover.space.costs,
             max(_FEWEST_ROWS, work // _WORK_A_ROW),
-            self.leaf_price * is_limited,
+            self.extra_leaf_cost if is_limited else 0.0,
             self.random,
         )
-        tests = tests_near(start, costs.problem, self.random)
+        tests = tests_near(start, costs, self.random)
         space = BitSpace(costs, tests, prover.depth, prover.space.stop_flag, prover.space.tricks)
         space.drop_useless_tests()
         best = BestTree(costs, None, None)
         options = replace(self.options, memory=cache_bytes(self.options.memory, _SURROGATE_CACHE))
         anneal_from(Prover(space, best, options, 1 << prover.depth), start, work, self.random)
         best.settle()
-        self.credit -= _ROUND_OVERHEAD + 2 * len(costs.row) * len(tests)
+        self.credit -= _ROUND_OVERHEAD + 2 * costs.n_rows * len(tests)
         if is_limited:
             # Steer the leaf_cost towards trees of about the allowed size; pruning does the rest.
-            self.leaf_price *= 1.6 if best.tree.n_leaves > prover.leaves else 0.7
+            self.extra_leaf_cost *= 1.6 if best.tree.n_leaves > prover.leaves else 0.7
         return best.tree
 
     def _polished(self, tree: Tree, work: int) -> Tree:

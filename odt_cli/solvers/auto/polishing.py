@@ -11,6 +11,7 @@ from odt_cli.solvers.finishing import labelled_with_cost
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.spaces.list_space import ListSpace
 from odt_cli.solvers.spaces.space import Space
+from odt_cli.solvers.threshold_move import best_threshold, extra_loss_of_left
 from odt_cli.tree.flat import LEAF, Tree
 
 _OPTIONS = Options(memory=1 << 24)
@@ -27,23 +28,14 @@ class Polisher:
 
     def with_best_thresholds(self, tree: Tree) -> Tree:
         """Move each threshold to where the two subtrees below it, as they are, do best."""
-        values, labels = self.costs.problem.values, self.costs.problem.targets
+        problem = self.costs.problem
         tree = replace(labelled_with_cost(tree, self.costs)[0], threshold=tree.threshold.copy())
         for node, rows, below in self._walk(tree, 0):
-            if tree.feature[node] == LEAF:
-                continue
-            left, right = (
-                tree.value[tree.descend(values, rows, np.full(len(rows), child), below - 1)] == labels[rows]
-                for child in (node + 1, tree.right[node])
-            )
-            self.work += _WORK_A_VALUE * len(rows) * below + _WORK_A_NODE
-            matters = left != right
-            distinct, rank = np.unique(values[:, tree.feature[node]][rows[matters]], return_inverse=True)
-            gains = np.where(left[matters], 1.0, -1.0) * self.costs.row[rows[matters]]
-            gain_up_to = np.append(0.0, np.cumsum(np.bincount(rank, gains)))
-            now = np.searchsorted(distinct, tree.threshold[node], "right")
-            if len(distinct) and gain_up_to[1:].max() > gain_up_to[now]:
-                tree.threshold[node] = distinct[gain_up_to[1:].argmax()]
+            if tree.feature[node] != LEAF:
+                extra = extra_loss_of_left(tree, node, problem, rows)
+                column = problem.values[:, tree.feature[node]][rows]
+                tree.threshold[node] = best_threshold(column, extra, tree.threshold[node])
+                self.work += _WORK_A_VALUE * len(rows) * below + _WORK_A_NODE
         return tree
 
     def with_optimal_bottom(self, tree: Tree, depth: int, work: int) -> Tree:
@@ -70,10 +62,10 @@ class Polisher:
                 pending += [(tree.right[node], rows[~left], below - 1), (node + 1, rows[left], below - 1)]
 
     def _optimum(self, subtree: Tree, rows: np.ndarray, depth: int, work: int) -> Tree:
-        labels = self.costs.problem.targets[rows]
+        targets = self.costs.problem.targets[rows]
         key = (hash(rows.tobytes()), depth)  # a collision would cost a worse tree, never a wrong claim
         is_too_large = len(rows) * self.costs.problem.n_features > _MOST_VALUES
-        if is_too_large or labels.min() == labels.max() or key in self._solved:
+        if is_too_large or (targets == targets[0]).all() or key in self._solved:
             return self._solved.get(key, subtree)
         costs = self.costs.take(rows)
         best = BestTree(costs, None, None)

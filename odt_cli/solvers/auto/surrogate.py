@@ -1,11 +1,14 @@
 """A problem that the bit kernels can anneal in place of one they cannot: fewer rows, fewer tests, a cost on leaves."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.solvers.costs import Costs, whole_costs
+from odt_cli.losses.classes import Errors
+from odt_cli.solvers.costs import Costs, ErrorCosts, LeafTerms
+from odt_cli.solvers.costs.error_count import weighted_error_costs
+from odt_cli.solvers.costs.summed import summed_costs
 from odt_cli.solvers.spaces.threshold_tests import Tests
 from odt_cli.tree.flat import Tree
 
@@ -14,31 +17,37 @@ _MOST_GRID_COLUMNS = 512
 _NEIGHBOURS = 2  # of each of the tree's thresholds
 
 
-def sampled(costs: Costs, most_rows: int, leaf_price: float, random: np.random.Generator) -> Costs:
-    """Rows whose weights depend on the class alone, and which stand for all rows. `leaf_price` is in average rows."""
-    problem, n_rows = costs.problem, len(costs.row)
-    if costs.by_class is None:
+def sampled(costs: Costs, most_rows: int, extra_leaf_cost: float, random: np.random.Generator) -> Costs:
+    """Costs for packed bits, on rows that stand for all rows. `extra_leaf_cost` is in typical rows."""
+    problem, n_rows = costs.problem, costs.problem.n_rows
+    is_by_weight = isinstance(costs, ErrorCosts) and costs.group_influence is None
+    if is_by_weight:
         # Systematic sampling in proportion to weight; a heavy row is taken several times.
-        cumulative = np.cumsum(costs.row, dtype=np.float64)
+        cumulative = np.cumsum(costs.influence, dtype=np.float64)
         size = min(most_rows, 4 * n_rows)
         rows = np.searchsorted(cumulative, (np.arange(size) + random.random()) * cumulative[-1] / size)
-        rows, weights = np.minimum(rows, n_rows - 1), None
+        rows = np.minimum(rows, n_rows - 1)
+    elif n_rows > most_rows:
+        rows = np.sort(random.choice(n_rows, most_rows, replace=False))
     else:
-        rows = (
-            np.arange(n_rows)
-            if n_rows <= most_rows
-            else np.sort(random.choice(n_rows, most_rows, replace=False))
-        )
-        weights = None if problem.weights is None else costs.row[rows] / costs.row.mean()
+        rows = np.arange(n_rows)
     share = len(rows) / n_rows
-    sample = Problem(problem.values[rows], problem.targets[rows], problem.loss, weights)
-    leaf_cost = round((costs.split / costs.row.mean() + leaf_price) * share * 16) / 16
-    return replace(whole_costs(sample, leaf_cost, 2), min_support=int(np.ceil(costs.min_support * share)))
+    min_support = math.ceil(costs.min_support * share)
+    leaf_cost = (costs.leaf_cost + extra_leaf_cost * costs.typical_row) * share
+    if not isinstance(costs, ErrorCosts):
+        terms = LeafTerms(leaf_cost * costs.unit, min_support, costs.terms.min_weight * share)
+        return summed_costs(problem.take(rows), terms, costs.ceiling)
+    # In typical rows, and in sixteenths of them, so that the costs fit narrow lanes.
+    terms = LeafTerms(round(leaf_cost / costs.typical_row * 16) / 16, min_support)
+    is_even = is_by_weight or costs.influence.min() == costs.influence.max()
+    weights = None if is_even else costs.influence[rows] / costs.typical_row
+    sample = Problem(costs.values[rows], costs.kinds[rows], Errors(problem.classes), weights)
+    return weighted_error_costs(sample, terms, math.inf, sample.targets, weights)
 
 
-def tests_near(tree: Tree, problem: Problem, random: np.random.Generator) -> Tests:
+def tests_near(tree: Tree, costs: Costs, random: np.random.Generator) -> Tests:
     """A tree's own tests, some that differ from them by a few rows, and a shifted grid over all columns."""
-    values, labels = problem.values, problem.targets
+    values, labels = costs.values, costs.kinds
     columns = np.sort(random.permutation(values.shape[1])[:_MOST_GRID_COLUMNS])
     features, thresholds = [], []
     for feature in columns:

@@ -1,38 +1,37 @@
-"""A list of tests as packed bits. The rows of each class must weigh the same."""
+"""A list of tests as packed bits. The costs must have a `group_influence`."""
 
 from functools import cached_property
 
 import numpy as np
 
-from odt_cli.kernels.bits import shallow  # noqa: F401  (it registers its kernel)
-from odt_cli.kernels.bits.bit_node import WORD, BitNode, Block, new_bit_nodes, pack
+from odt_cli.kernels.bits.bit_node import WORD, BitNode
 from odt_cli.kernels.bits.candidates import tidy_root
+from odt_cli.kernels.bits.splitting import Block, pack
 from odt_cli.kernels.machine.vectors import LANES
 from odt_cli.kernels.node import Node
 from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.costs.summed import SummedCosts
+from odt_cli.solvers.spaces.bit_nodes import new_bit_nodes
 from odt_cli.solvers.spaces.space import Space
 from odt_cli.solvers.spaces.threshold_tests import Tests, is_binary
 from odt_cli.solvers.tricks import Tricks
-from odt_cli.support.memory import require_memory
 from odt_cli.tree.flat import LEAF, Tree
 
-_SLACK = 1  # rows
+_SLACK = 1  # typical rows
 _BLOCK_BYTES = 1 << 24
 
 
 class BitSpace(Space):
     def __init__(self, costs: Costs, tests: Tests, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
         super().__init__(costs, depth, stop_flag, tricks)
-        problem = costs.problem
+        assert costs.group_influence is not None
+        n_groups = len(costs.group_influence)
         self.tests, self.n_tests = tests, len(tests)
-        self._class_rows = np.bincount(problem.targets, minlength=problem.n_classes)
-        self._rows_by_class = np.argsort(
-            problem.targets.astype(np.min_scalar_type(problem.n_classes)), kind="stable"
-        )
-        require_memory(problem.n_rows * len(tests) // 2)  # the root twice over, and about as much below it
-        self.nodes = self._new_views(len(tests))
+        self._group_rows = np.bincount(costs.groups, minlength=n_groups)
+        self._rows_by_group = np.argsort(costs.groups.astype(np.min_scalar_type(n_groups)), kind="stable")
+        self.nodes = self._new_nodes(len(tests))
         self.n_claims = self.nodes[0].workspace.stride
-        self.slack = int(_SLACK * costs.row.mean())
+        self.slack = int(_SLACK * costs.typical_row)
         self._pack()
 
     def drop_useless_tests(self) -> None:
@@ -47,17 +46,17 @@ class BitSpace(Space):
 
     def more_nodes(self) -> list[Node]:
         first = self.nodes[0]
-        views = self._new_views(first.workspace.stride)
-        for name in ("words", "ones", "weight"):
-            getattr(views[0], name)[:] = getattr(first, name)
-        views[0].n_candidates = first.n_candidates
-        return self._ready_for_proof(views)
+        nodes = self._new_nodes(first.workspace.stride)
+        for name in ("words", "ones", "side_sums"):
+            getattr(nodes[0], name)[:] = getattr(first, name)
+        nodes[0].n_candidates = first.n_candidates
+        return self._ready_for_proof(nodes)
 
-    def _ready_for_proof(self, views: list[BitNode]) -> list[BitNode]:
-        root = views[0]
+    def _ready_for_proof(self, nodes: list[BitNode]) -> list[BitNode]:
+        root = nodes[0]
         root.records_pairs = self.depth > 2 and len(root.pairs) > 0
-        root.workspace.root_candidates = self._root_columns
-        return views
+        root.workspace.root_columns = self._root_columns
+        return nodes
 
     def share_root(self, roots: list[Node], depth: int) -> None:
         bounds = np.zeros_like(roots[0].own_bound)
@@ -81,27 +80,36 @@ class BitSpace(Space):
 
     @cached_property
     def row_of_bit(self) -> np.ndarray:  # type: ignore[override]
-        starts = self.nodes[0].class_start * WORD
-        rows = np.full(-(-starts[-1] // 128) * 128, -1)
-        padding = starts[:-1] - (np.cumsum(self._class_rows) - self._class_rows)
-        rows[np.arange(len(self._rows_by_class)) + np.repeat(padding, self._class_rows)] = self._rows_by_class
+        rows = np.full(-(-self.nodes[0].group_start[-1] * WORD // 128) * 128, -1)
+        rows[self._bit_of_row(self.nodes[0])] = self._rows_by_group
         return rows
 
     @cached_property
     def _root_columns(self) -> np.ndarray:
         root = self.nodes[0]
-        n_words = root.class_start[-1]
+        n_words = root.group_start[-1]
         columns = np.zeros((max(1, self.n_tests), len(self.row_of_bit) // WORD), np.int32)
         words = root.words.reshape(-1, root.workspace.stride)[:n_words]
         columns[: self.n_tests, :n_words] = words[:, : self.n_tests].T
         return columns.reshape(-1).view(np.int64)
 
-    def _new_views(self, width: int) -> list[BitNode]:
-        assert self.costs.by_class is not None
-        return new_bit_nodes(self._new_rules(), self._class_rows, self.costs.by_class, width, self.depth)
+    def _new_nodes(self, n_candidates: int) -> list[BitNode]:
+        costs = self.costs
+        self._reserve_stack(costs.n_rows * n_candidates // 4)  # the root is kept by test as well
+        rules = self._new_rules(screens=isinstance(costs, SummedCosts) and self.tricks.screen_first)
+        nodes = new_bit_nodes(rules, costs, self._group_rows, n_candidates, self.depth)
+        nodes[0].sums[:] = self._root_sums
+        if len(nodes[0].kinds):
+            nodes[0].kinds[self._bit_of_row(nodes[0])] = costs.kinds[self._rows_by_group]
+        return nodes
+
+    def _bit_of_row(self, root: BitNode) -> np.ndarray:
+        """For the rows in the order of their groups."""
+        padding = root.group_start[:-1] * WORD - (np.cumsum(self._group_rows) - self._group_rows)
+        return np.arange(self.costs.n_rows) + np.repeat(padding, self._group_rows)
 
     def _pack(self) -> None:
-        values, tests = self.costs.problem.values, self.tests
+        values, tests = self.costs.values, self.tests
         as_they_are = tests.is_complete and len(tests) == values.shape[1] and is_binary(values)
         width = max(1, len(tests) if as_they_are else max(1, _BLOCK_BYTES // len(values) // LANES) * LANES)
         for first in range(0, len(tests), width):
@@ -112,6 +120,6 @@ class BitSpace(Space):
                 cells=cells.reshape(-1),
                 width=cells.shape[1],
                 first_candidate=first,
-                rows_by_class=self._rows_by_class,
+                rows_by_group=self._rows_by_group,
             )
             pack(self.nodes[0], block)

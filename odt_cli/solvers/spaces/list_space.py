@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from odt_cli.kernels.lists import purest, shallow  # noqa: F401  (they register their kernels)
-from odt_cli.kernels.lists.list_node import PIECES, new_list_nodes
+from odt_cli.kernels.lists.list_node import PIECES
 from odt_cli.kernels.node import Node
-from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.costs import Costs, ErrorCosts
+from odt_cli.solvers.spaces.list_nodes import new_list_nodes
 from odt_cli.solvers.spaces.space import Space
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.solvers.watch import Stopped
@@ -17,6 +17,7 @@ from odt_cli.support.memory import require_memory
 from odt_cli.tree.flat import LEAF, Tree
 
 _MOST_ENTRIES = (1 << 31) - 2
+_BYTES_AN_ENTRY = 8
 _ENTRIES_A_CHECK = 1 << 19  # asking for the free memory takes as long as sorting a short column
 
 
@@ -25,33 +26,29 @@ class ListSpace(Space):
 
     def __init__(self, costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
         super().__init__(costs, depth, stop_flag, tricks)
-        problem = costs.problem
-        rows, tests = (np.empty(min(problem.values.size, _MOST_ENTRIES), np.int32) for _ in range(2))
-        start = np.zeros(problem.n_features + 1, np.int64)
-        self._lowest = problem.values.min(axis=0)
-        self._descending = np.zeros(problem.n_features, bool)
-        for feature, column in enumerate(problem.values.T):
+        values, n_rows = costs.values, costs.n_rows
+        rows, tests = (np.empty(min(values.size, _MOST_ENTRIES), np.int32) for _ in range(2))
+        start = np.zeros(values.shape[1] + 1, np.int64)
+        self._descending = np.zeros(values.shape[1], bool)
+        labels = costs.kinds if isinstance(costs, ErrorCosts) else None
+        for feature, column in enumerate(values.T):
             if self.is_large and stop_flag[0]:
                 raise Stopped
-            order, group_end, self._descending[feature] = _sorted_list(
-                np.ascontiguousarray(column), problem.targets
-            )
+            order, group_end, self._descending[feature] = _sorted_list(np.ascontiguousarray(column), labels)
             start[feature + 1] = end = start[feature] + len(order)
             if end // _ENTRIES_A_CHECK > start[feature] // _ENTRIES_A_CHECK:
-                require_memory(16 * int(end))  # the lists below the root come to about twice as much again
+                require_memory(
+                    _BYTES_AN_ENTRY * int(end)
+                )  # as much again, for the first level below the root
             if end > _MOST_ENTRIES:
                 raise InputError(f"the table has more than {_MOST_ENTRIES:,} values to sort")
             rows[start[feature] : end], tests[start[feature] : end] = order, start[feature] + group_end
-        class_weight = np.zeros(problem.n_classes, np.int64)
-        np.add.at(class_weight, problem.targets, costs.row.astype(np.int64))
         self.n_tests, self.n_claims = int(start[-1]), PIECES * len(start)
-        self.slack = int(class_weight.sum())  # exact values rule out far more thresholds than they cost
-        self.row_of_bit = np.append(
-            np.arange(problem.n_rows, dtype=np.int32), np.full(-problem.n_rows % 128, -1)
-        )
+        self.slack = int(costs.influence.sum())  # exact values rule out far more thresholds than they cost
+        self.row_of_bit = np.append(np.arange(n_rows, dtype=np.int32), np.full(-n_rows % 128, -1))
         self._root: dict[str, np.ndarray] = {
-            "members": np.arange(problem.n_rows, dtype=np.int32),
-            "class_weight": class_weight,
+            "members": np.arange(n_rows, dtype=np.int32),
+            "sums": self._root_sums,
             "start": start,
             "rows": rows[: self.n_tests],
             "tests": tests[: self.n_tests],
@@ -59,8 +56,8 @@ class ListSpace(Space):
         self.nodes = self.more_nodes()
 
     def more_nodes(self) -> list[Node]:
-        labels = np.ascontiguousarray(self.costs.problem.targets, np.int32)
-        return new_list_nodes(self._new_rules(), self._root, labels, self.costs.row, self.depth)
+        self._reserve_stack(_BYTES_AN_ENTRY * self.n_tests + 4 * self.costs.n_rows)
+        return new_list_nodes(self._new_rules(), self.costs, self._root, self.depth)
 
     def share_root(self, roots: list[Node], depth: int) -> None:
         for root in roots:
@@ -76,14 +73,14 @@ class ListSpace(Space):
             return [(LEAF, 0.0)]
         feature = int(np.searchsorted(self._root["start"], test, "right")) - 1
         side_0, side_1 = self._subtree(tokens), self._subtree(tokens)
-        rows, column = self._root["rows"], self.costs.problem.values[:, feature]
+        rows, column = self._root["rows"], self.costs.values[:, feature]
         if not self._descending[feature]:
             return [(feature, column[rows[test]]), *side_0, *side_1]
         is_last = test + 1 == self._root["start"][feature + 1]
-        return [(feature, self._lowest[feature] if is_last else column[rows[test + 1]]), *side_1, *side_0]
+        return [(feature, column.min() if is_last else column[rows[test + 1]]), *side_1, *side_0]
 
 
-def _sorted_list(column: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+def _sorted_list(column: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, bool]:
     """A feature's rows, the end of each one's group, and whether they descend, so as to leave out the most."""
     n_lowest, n_highest = np.count_nonzero(column == column.min()), np.count_nonzero(column == column.max())
     descending = bool(n_lowest > n_highest)
@@ -97,4 +94,6 @@ def _sorted_list(column: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
     if len(group_end) == len(rows):
         return rows, group_end, descending
     group = np.cumsum(ends_group) - ends_group
+    if labels is None:
+        return rows, group_end[group], descending
     return rows[np.argsort(group * (int(labels.max()) + 1) + labels[rows])], group_end[group], descending

@@ -6,15 +6,17 @@ import numpy as np
 
 from odt_cli.kernels.branches import STUMP, new_branch, tokens_of
 from odt_cli.kernels.greedy import Growth, grow
-from odt_cli.kernels.impurity import ENTROPY, ERROR, Criterion, new_criterion
+from odt_cli.kernels.impurity import ENTROPY, LOSS, Criterion, new_criterion
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.node import Node, Rules
-from odt_cli.solvers.costs import Costs
-from odt_cli.solvers.floor import doomed_rows
+from odt_cli.solvers.costs import Costs, ErrorCosts
+from odt_cli.solvers.floor import shared_sets
 from odt_cli.solvers.tricks import Tricks
+from odt_cli.support.memory import require_memory
 from odt_cli.tree.flat import Tree
 
 _NO_PLAN = np.empty(0, np.int32)
+_MOST_FLOOR_SUMS = 1 << 26
 
 
 class Space(ABC):
@@ -29,22 +31,29 @@ class Space(ABC):
     def __init__(self, costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
         self.costs, self.depth = costs, depth
         self.stop_flag, self.tricks = stop_flag, tricks
-        self._xlogx = new_criterion(int(costs.row.sum())).xlogx
+        self._xlogx = new_criterion(int(costs.influence.sum()) if isinstance(costs, ErrorCosts) else 0).xlogx
+        self._root_sums = costs.sums(np.zeros(costs.n_rows, np.intp), 1)[0]
+        self._n_stacks = 0
 
     @property
     def is_large(self) -> bool:
         """Whether even a greedy tree takes long enough to need stopping."""
-        return self.costs.problem.values.size > 1 << 20
+        return self.costs.values.size * max(1, len(self._root_sums) // 4) > 1 << 20
 
     @property
     def leaf_loss(self) -> int:
         """Of a single leaf for all rows."""
-        return int(self.nodes[0].class_weight.sum() - self.nodes[0].class_weight.max())
+        return int(self.costs.losses(self._root_sums[None])[0])
 
     def row_floors(self) -> np.ndarray:
-        """For each row an int64, such that no subtree loses less than the sum over the rows that reach it."""
-        floors, rows = np.zeros(self.costs.n_rows, np.int64), doomed_rows(self.costs.problem)
-        floors[rows] = self.costs.row[rows]
+        """For each row an int64, such that no subtree loses less than the sum over the rows that reach it.
+
+        Equal rows go everywhere together, so one of them carries the loss of them all.
+        """
+        costs, floors = self.costs, np.zeros(self.costs.n_rows, np.int64)
+        rows, sets, examples = shared_sets(costs.values)
+        if 0 < len(examples) * len(self._root_sums) <= _MOST_FLOOR_SUMS:
+            floors[examples] = costs.losses(costs.sums(sets, len(examples), rows))
         return floors
 
     @abstractmethod
@@ -60,8 +69,8 @@ class Space(ABC):
         """For tokens that are all tests and leaves."""
 
     def tree(self, tokens: np.ndarray) -> Tree:
-        """Without labels. It uses `nodes`, so no search may be running on them."""
-        return self._tree_of(self.grow(ERROR, tokens)[1] if (tokens == STUMP).any() else tokens)
+        """Without values. It uses `nodes`, so no search may be running on them."""
+        return self._tree_of(self.grow(LOSS, tokens)[1] if (tokens == STUMP).any() else tokens)
 
     def grow(self, criterion: int, plan: np.ndarray = _NO_PLAN) -> tuple[int, np.ndarray]:
         """The loss and the tokens of the greedy tree, which splits even at zero gain."""
@@ -77,11 +86,19 @@ class Space(ABC):
         """A mask of rows as a cover."""
         return np.packbits(np.append(is_member, False)[self.row_of_bit], bitorder="little").view(np.int64)
 
-    def _new_rules(self) -> Rules:
+    def _reserve_stack(self, bytes_a_level: int) -> None:
+        """Refuse now a stack of nodes that could not be filled later. After a lopsided test, a child is as large."""
+        self._n_stacks += 1
+        require_memory(self._n_stacks * max(1, self.depth) * bytes_a_level)
+
+    def _new_rules(self, screens: bool = False) -> Rules:
+        costs = self.costs
         return Rules(
-            min_support=min(self.costs.min_support, len(self.costs.row)),
-            small_leaf_influence=min((self.costs.min_support - 1) * int(self.costs.row.max()), 1 << 58),
-            leaf_cost=self.costs.split,
+            loss=costs.kernel_loss(),
+            min_support=costs.min_support,
+            small_leaf_influence=costs.small_leaf_influence(),
+            leaf_cost=costs.leaf_cost,
+            screens=screens,
             criterion=Criterion(xlogx=self._xlogx),
             stop_flag=self.stop_flag,
             claims=np.empty(0, np.int64),
@@ -90,5 +107,6 @@ class Space(ABC):
             subtraction=self.tricks.subtraction,
             deduplication=self.tricks.deduplication,
             shallower_first=self.tricks.shallower_first,
-            relaxation=self.tricks.relaxation,
+            relaxation=self.tricks.relaxation
+            and not costs.terms.min_weight,  # it relaxes only the rows' count
         )

@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Depth 2 on bits grows with the square of the tests; on sorted lists, with about the square of the columns.
+_THRESHOLDS_A_COLUMN = 20
+_MOST_THRESHOLDS = 4096
+_MOST_BITS = 1 << 30
+_SAMPLE_ROWS = 512
+
 
 @dataclass(frozen=True, eq=False)
 class Tests:
@@ -19,6 +25,18 @@ class Tests:
 
 def is_binary(values: np.ndarray) -> bool:
     return values.dtype == np.uint8 and values.max(initial=0) <= 1
+
+
+def few_tests(values: np.ndarray) -> Tests | None:
+    """All tests, if they are few enough for packed bits."""
+    return every_test(
+        values, min(_THRESHOLDS_A_COLUMN * values.shape[1], _MOST_THRESHOLDS, _MOST_BITS // len(values))
+    )
+
+
+def seems_to_have_few_tests(values: np.ndarray) -> bool:
+    """A quick guess from some rows, for choices that bear only on speed."""
+    return few_tests(values[:: -(-len(values) // _SAMPLE_ROWS)]) is not None
 
 
 def every_test(values: np.ndarray, most: int) -> Tests | None:

@@ -1,0 +1,138 @@
+"""Optimal trees of depth 1 and 2 over every threshold: bisect all features together, `PROBES` candidates a round."""
+
+from typing import Any
+
+from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split
+from odt_cli.kernels.lists.interface import confirm_probe, score_probes, start_probing
+from odt_cli.kernels.lists.intervals import (
+    candidate_from,
+    copy_interval,
+    divide,
+    open_intervals,
+    push,
+    take_interval,
+)
+from odt_cli.kernels.lists.list_node import PROBES, ListNode
+from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.scalars import peek
+from odt_cli.kernels.machine.spans import Span
+from odt_cli.kernels.node import ABORTED, PRIVATE, bound_with_more_rows, leaf_loss, solve_shallow
+from odt_cli.tree.flat import LEAF
+
+Probe = Any  # a record of the type `PROBE`
+
+
+@solve_shallow.register(ListNode)
+def _solve_shallow(node: ListNode, leaves: int, lower: int, upper: int, branch: Span) -> int:
+    if leaves > 2:
+        start_probing(node.rules.loss, node)
+    best, branch[0] = upper, 0
+    if leaf_loss(node) < upper:
+        best = leaf_loss(node)
+        set_leaf(branch)
+    # Three leaves can lie in two ways, and neighbours bound each other well only within one of them.
+    for left in range(max(1, leaves - 2), min(leaves - 1, 2) + 1):
+        stump_0, stump_1 = left == 2, leaves - left == 2
+        open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
+        while best > lower:
+            n_probes = _choose_probes(node, best - node.rules.leaf_cost)
+            if n_probes == 0:
+                break
+            _mark_rows(node, n_probes)
+            score_probes(node.rules.loss, node, n_probes, stump_0, stump_1)
+            if peek(node.rules.stop_flag, 0):
+                return ABORTED
+            best = _keep_best_probe(node, n_probes, stump_0, stump_1, best, branch)
+            _divide_at_probes(node, n_probes)
+    return best
+
+
+@kernel
+def _choose_probes(node: ListNode, cut: int) -> int:
+    """Fill `batch` with intervals, and `probes` with candidates from them, both in ascending order."""
+    batch, probes = node.workspace.batch, node.workspace.probes
+    n_taken, most = 0, PROBES // 4 if node.is_shared else PROBES
+    while n_taken < most and take_interval(node, cut, batch[PROBES:]):
+        place = n_taken
+        while place and batch[place - 1].low > batch[PROBES].low:
+            copy_interval(batch[place], batch[place - 1])
+            place -= 1
+        copy_interval(batch[place], batch[PROBES])
+        n_taken += 1
+    n_probes = 0
+    for place in range(n_taken):
+        interval, lanes = batch[place], (PROBES - n_probes) // (n_taken - place)
+        candidate = interval.low - 1
+        for lane in range(1, lanes + 1):
+            if candidate < interval.high:
+                evenly = interval.low + (interval.high - interval.low + 1) * lane // (lanes + 1)
+                candidate = candidate_from(node, interval, max(candidate + 1, evenly))
+                probes[n_probes].candidate, probes[n_probes].interval = candidate, place
+                n_probes += 1
+    return n_probes
+
+
+@inline
+def _mark_rows(node: ListNode, n_probes: int) -> None:
+    """Give each row a bit for each probe on whose side 0 it lies. The probes of one feature share one pass."""
+    rows, members, marks, probes = node.rows, node.members, node.workspace.marks, node.workspace.probes
+    for place in range(node.n_rows):
+        marks[members[place]] = 0
+    lanes = 0
+    for lane in range(n_probes - 1, -1, -1):
+        lanes |= 1 << lane
+        first = node.start[node.workspace.batch[probes[lane].interval].feature]
+        begin = max(first, probes[lane - 1].candidate + 1) if lane else first
+        for entry in range(begin, probes[lane].candidate + 1):
+            marks[rows[entry]] |= lanes
+        if begin == first:
+            lanes = 0
+
+
+@inline
+def _keep_best_probe(
+    node: ListNode, n_probes: int, stump_0: bool, stump_1: bool, best: int, branch: Span
+) -> int:
+    """Confirm the cheapest probe until it is exact or cannot win. Of equal trees the smaller is kept."""
+    probes = node.workspace.probes
+    while True:
+        cheapest = 0
+        for lane in range(1, n_probes):
+            if _loss_and_leaves(probes[lane]) < _loss_and_leaves(probes[cheapest]):
+                cheapest = lane
+        probe = probes[cheapest]
+        cost = probe.cost_0 + probe.cost_1 + node.rules.leaf_cost
+        if probe.is_exact:
+            break
+        if cost >= best:
+            return best
+        confirm_probe(node.rules.loss, node, cheapest, stump_0, stump_1)
+    if (cost, _loss_and_leaves(probe)[1]) >= (best, n_leaves(branch)):
+        return best
+    set_split(
+        branch,
+        node.tests[probe.candidate],
+        STUMP if probe.splits_0 else LEAF,
+        STUMP if probe.splits_1 else LEAF,
+    )
+    return cost
+
+
+@inline
+def _loss_and_leaves(probe: Probe) -> tuple[int, int]:
+    """One that is not exact comes after any exact one of the same cost."""
+    leaves = (2 if probe.splits_0 else 1) + (2 if probe.splits_1 else 1)
+    return probe.cost_0 + probe.cost_1, leaves if probe.is_exact else 5
+
+
+@inline
+def _divide_at_probes(node: ListNode, n_probes: int) -> None:
+    """Return what is left of the round's intervals to the stack."""
+    probes, rules = node.workspace.probes, node.rules
+    for lane in range(n_probes):
+        probe = probes[lane]
+        held = node.workspace.batch[probe.interval :]
+        supersets = bound_with_more_rows(rules, probe.cost_0, 2), bound_with_more_rows(rules, probe.cost_1, 2)
+        divide(node, held, probe.candidate, probe.influence, (probe.cost_0, probe.cost_1), supersets)
+        if lane + 1 == n_probes or probes[lane + 1].interval != probe.interval:
+            push(node, held[0])

@@ -1,0 +1,32 @@
+"""What a node of sorted lists asks of its loss. `errors.py` and `sums.py` answer."""
+
+from typing import Any
+
+from odt_cli.kernels.losses.interface import KernelLoss
+from odt_cli.kernels.machine.compiling import Generic
+from odt_cli.kernels.node import Node
+
+
+@Generic
+def purest_threshold(loss: KernelLoss, node: Node, feature: int) -> tuple[float, int]:
+    """The lowest impurity among a feature's legal candidates and the first that has it, or `NO_CANDIDATE`."""
+
+
+@Generic
+def keep_heavy_enough(loss: KernelLoss, node: Node, interval: Any) -> None:
+    """Narrow a new interval to the candidates that leave the minimum weight on both sides."""
+
+
+@Generic
+def start_probing(loss: KernelLoss, node: Node) -> None:
+    """Prepare a node for `score_probes` with stumps."""
+
+
+@Generic
+def score_probes(loss: KernelLoss, node: Node, n_probes: int, stump_0: bool, stump_1: bool) -> None:
+    """Fill in each probe, given the rows' `marks` and which sides may have a stump. It may end early if stopped."""
+
+
+@Generic
+def confirm_probe(loss: KernelLoss, node: Node, lane: int, stump_0: bool, stump_1: bool) -> None:
+    """Make exact a probe of the last round whose costs are only bounds."""

@@ -1,0 +1,143 @@
+"""The memory of one thread's nodes of packed bits."""
+
+from functools import cache
+
+import numpy as np
+
+from odt_cli.kernels.bits import errors, sums  # noqa: F401  (they register their kernels)
+from odt_cli.kernels.bits.bit_node import WORD, BitNode, BitWorkspace, stride_for
+from odt_cli.kernels.bits.error_pairs import ErrorScratch
+from odt_cli.kernels.bits.splitting import STAGES
+from odt_cli.kernels.bits.sum_pairs import SumScratch
+from odt_cli.kernels.machine.spans import allocate, copy_of
+from odt_cli.kernels.machine.vectors import LANES, TILE
+from odt_cli.kernels.node import NO_CANDIDATE, Rules
+from odt_cli.solvers.costs import Costs
+from odt_cli.solvers.costs.summed import SummedCosts
+
+_LARGEST_PAIRS = 1 << 21  # beyond this a table of pairs is slower to read than to count again
+
+
+def new_bit_nodes(
+    rules: Rules, costs: Costs, group_rows: np.ndarray, n_candidates: int, depth: int
+) -> list[BitNode]:
+    """An empty root, then a node for each level below it."""
+    assert costs.group_influence is not None
+    stride, cost_type = stride_for(n_candidates), costs.group_influence.dtype
+    group_start = np.concatenate([[0], np.cumsum(-(-group_rows // WORD))])
+    n_words = int(group_start[-1]) + 2  # a compression writes one word ahead
+    if isinstance(costs, SummedCosts):
+        n_sums, n_screened, pair_type = (
+            costs.loss.exact_width,
+            costs.loss.coarse_width,
+            costs.loss.coarse.dtype,
+        )
+        n_followed, n_pair_sums = 0 if costs.are_groups_kinds else WORD * n_words, n_screened
+        scratch: SumScratch | ErrorScratch = _sum_scratch(costs, stride, n_words)
+    else:
+        n_sums, n_screened, pair_type, n_followed = len(group_rows), 0, cost_type, 0
+        n_pair_sums = 1 if n_sums == 2 and rules.min_support == 1 else n_sums
+        scratch = ErrorScratch(
+            stump_correct=allocate(2 * stride, cost_type), balance=allocate(stride, cost_type)
+        )
+    n_pairs = stride * stride * n_pair_sums
+    n_pairs = n_pairs if n_pairs <= _LARGEST_PAIRS and rules.subtraction else 0
+    # Twins are never dropped during a sort, so the two share their scratch.
+    by_candidate, other_by_candidate = allocate(stride, np.int32), allocate(2 * stride, np.int32)
+    slots = allocate(8 * stride, np.int32)
+    workspace = BitWorkspace(
+        stride=stride,
+        influence=costs.group_influence,
+        root_columns=np.empty(0, np.int64),
+        shared_bound=np.empty(0, cost_type),
+        moves=allocate((n_words + LANES) * (STAGES + 1), np.int32),
+        hashes=by_candidate,
+        slots=slots,
+        survivors=other_by_candidate,
+        ranks=by_candidate,
+        unsorted=other_by_candidate,
+        by_rank=slots,
+        depth_two=scratch,
+    )
+    nodes: list[BitNode] = []
+    for _ in range(depth + 1):
+        # One allocation serves many spans: on a small problem, allocating is much of the time.
+        test, ones, order, kinds = _cut(np.int32, stride, stride, stride, n_followed)
+        by_side = [2 * stride] * 3
+        *sides, impurity, side_sums, own_sums = _cut(cost_type, *by_side, stride, n_sums * stride, n_sums)
+        pairs, singles, screen_sums = _cut(pair_type, n_pairs, n_screened * stride, n_screened)
+        node = BitNode(
+            rules=rules,
+            workspace=workspace,
+            words=allocate(n_words * stride, np.int32),
+            group_start=copy_of(group_start),
+            group_rows=copy_of(group_rows),
+            kinds=kinds,
+            sums=own_sums,
+            test=test,
+            ones=ones,
+            side_sums=side_sums,
+            side_influence=sides[0],
+            side_loss=sides[1],
+            own_bound=sides[2],
+            impurity=impurity,
+            score=allocate(stride, np.float64),
+            order=order,
+            pairs=pairs,
+            singles=singles,
+            screen_sums=screen_sums,
+            counted_candidate=NO_CANDIDATE,
+        )
+        if nodes:
+            nodes[-1].child, node.parent = node, nodes[-1]
+        nodes.append(node)
+    nodes[0].n_rows, nodes[0].n_candidates = int(group_rows.sum()), n_candidates
+    nodes[0].test[:] = np.arange(stride)
+    nodes[0].words[:] = 0
+    return nodes
+
+
+def _cut(dtype: np.dtype | type, *sizes: int) -> list[np.ndarray]:
+    """Spans of these sizes, one after the other."""
+    block, spans = allocate(sum(sizes), dtype), []
+    for size in sizes:
+        spans.append(block[:size])
+        block = block[size:]
+    return spans
+
+
+def _sum_scratch(costs: SummedCosts, stride: int, n_words: int) -> SumScratch:
+    loss = costs.loss
+    lanes, width = loss.coarse.dtype, loss.coarse_width
+    by_kind = loss.coarse.reshape(-1, width)[: len(costs.numbers) if costs.are_groups_kinds else 0]
+    term_sum, term_kind = np.nonzero(by_kind.T)
+    n_bits = 0 if costs.are_groups_kinds else WORD * n_words
+    leaf_gain, stump_gain, later_gain, tree_gain = _cut(
+        loss.real.dtype, 2 * stride, 2 * stride, 2 * stride, stride
+    )
+    later_gain[:] = 0
+    return SumScratch(
+        row_masks=allocate((stride // LANES + 1) * n_bits, np.uint16),
+        all_rows=allocate(n_words, np.int32),
+        listed=allocate(n_bits + LANES, np.int32),
+        bits_of_byte=_bits_of_byte(),
+        in_previous=allocate(stride + LANES, np.int32),
+        zeros=np.zeros(1, np.int32),
+        term_start=np.searchsorted(term_sum, np.arange(width + 1)),
+        term_kind=np.ascontiguousarray(term_kind),
+        term_number=by_kind[term_kind, term_sum],
+        kind_counts=allocate(len(by_kind) * TILE * LANES, lanes),
+        strip=allocate(TILE * width * stride, lanes),
+        own_singles=allocate(width * stride, lanes),
+        own_sums=allocate(width, lanes),
+        leaf_gain=leaf_gain,
+        stump_gain=stump_gain,
+        later_gain=later_gain,
+        tree_gain=tree_gain,
+    )
+
+
+@cache
+def _bits_of_byte() -> np.ndarray:
+    is_set = np.arange(256)[:, None] >> np.arange(8) & 1
+    return np.argsort(-is_set, axis=1, kind="stable").astype(np.int32).ravel()
