@@ -16,6 +16,7 @@ from numba.core import event, types
 from numba.extending import models, register_model
 from platformdirs import user_cache_path
 
+from odt_cli.kernels.machine.linking import LinkOnly
 from odt_cli.support.pauses import uncharged
 
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
@@ -24,7 +25,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrap
 
 def kernel(function: Callable[..., Any], **options: bool) -> Any:
     """A function that only other kernels call. A recursive one must not pass itself a literal."""
-    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, pipeline_class=LinkOnly, **options)(function)
     template_for = dispatcher.get_call_template
     # numba would compile the function again for each literal argument.
     dispatcher.get_call_template = lambda args, kws: template_for([types.unliteral(arg) for arg in args], kws)
@@ -77,6 +78,9 @@ def _warn_of_cache(folder: Path, cause: str) -> None:
 
 
 def _compiled_in(folder: Path, function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    folder /= _digest(
+        function.__qualname__, *signature
+    )  # its own, so that different kernels compile side by side
     folder.mkdir(parents=True, exist_ok=True)
     # The lock makes parallel first runs wait for one compilation, then load it.
     with FileLock(folder / "lock"):
@@ -86,6 +90,10 @@ def _compiled_in(folder: Path, function: Callable[..., Any], signature: tuple[An
         finally:
             numba.config.CACHE_DIR = usual
         return dispatcher.compile(signature)
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 @cache

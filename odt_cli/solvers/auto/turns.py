@@ -55,7 +55,7 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         if prover.space.tricks.floor and not knows_floor:
             prover.use_floor()
             knows_floor = True
-        watch.raise_bound(prover.space.costs.objective(prover.lower_bound))
+        watch.raise_bound(prover.space.costs.lower_bound(prover.lower_bound, prover.leaves))
         given_to_proof += turn * share
         share = _proof_share(given_to_proof, prover.progress, horizon)
         turn = int(turn * _GROWTH)
