@@ -9,7 +9,9 @@ from benchmarks.harness import fastest, odt, show, target
 from benchmarks.width.families import SCALES, numbers, shapes
 from odt_cli import OptimalTreeClassifier
 from odt_cli.fitting.encoding import encode
-from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.fitting.goal import Goal
+from odt_cli.fitting.reading import table_in
+from odt_cli.fitting.roles import Roles
 from odt_cli.tables.files import read_sheet
 from odt_cli.tables.sheet import Reading
 
@@ -43,11 +45,11 @@ def linear() -> None:
 def _costs(frame: pd.DataFrame, folder: Path) -> dict[str, float]:
     path, model = folder / "table.csv", folder / "model.json"
     frame.to_csv(path, index=False)
-    table = table_from(read_sheet(path, Reading()), Roles())
+    table = table_in(read_sheet(path, Reading()), Roles(), Goal())
     X = frame.drop(columns="label")
     tree = OptimalTreeClassifier(5, algorithm="cart").fit(X[:10_000], frame["label"][:10_000])
     return {
-        "read s": fastest(lambda: table_from(read_sheet(path, Reading()), Roles())),
+        "read s": fastest(lambda: table_in(read_sheet(path, Reading()), Roles(), Goal())),
         "encode s": fastest(lambda: encode(table)),
         "predict s": fastest(lambda: tree.predict(X)),
         # A stump takes next to no search.

@@ -13,8 +13,10 @@ from scipy.io.arff import loadarff
 from benchmarks.harness import fastest
 from benchmarks.width.families import SCALES, shapes
 from benchmarks.width.verdicts import Timing, Timings, judge
+from odt_cli.fitting.goal import Goal
 from odt_cli.fitting.named import load
-from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.fitting.reading import table_in
+from odt_cli.fitting.roles import Roles
 from odt_cli.tables.files import read_sheet
 from odt_cli.tables.sheet import Reading
 
@@ -52,7 +54,9 @@ _FORMATS: dict[str, tuple[Callable[[pd.DataFrame, Path], Any], Callable[[Path], 
 
 def _read(path: Path) -> Any:
     """To typed columns, as the peers do."""
-    return load(str(path)) if path.suffix == ".txt" else table_from(read_sheet(path, Reading()), Roles())
+    return (
+        load(str(path)) if path.suffix == ".txt" else table_in(read_sheet(path, Reading()), Roles(), Goal())
+    )
 
 
 def every_format() -> None:

@@ -83,6 +83,8 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
     settings = settings_from(tune, given["loss"] is None, given["leaves"], **option_values(given))
     _check_sizes(file, given, settings)
     check_destination(output, file, given["test"])
+    if output and given["sizes_plot"] and Path(output).resolve() == Path(given["sizes_plot"]).resolve():
+        raise OptionError("sizes_plot", "would replace the model; choose another name")
     if file == given["test"] == "-":
         raise InputError("standard input cannot be both the table and --test")
     table, test_file = _read(file, given)

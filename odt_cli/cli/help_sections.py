@@ -27,7 +27,7 @@ class SectionedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict(list)
         for parameter in self.get_params(ctx):
-            if entry := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (entry := parameter.get_help_record(ctx)):
                 sections[vars(parameter).get("heading", "Options")].append(entry)
         for heading, entries in sections.items():
             with formatter.section(heading):

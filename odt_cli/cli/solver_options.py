@@ -32,7 +32,7 @@ def moments(text: str) -> tuple[float, ...]:
 _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "algo": (click.Choice(ALGORITHMS, case_sensitive=False), None, "The algorithm."),
     "depth": (int, "N", f"Most tests on a path, up to {MAX_DEPTH}."),
-    "timeout": (float, "SECONDS", "Time limit of each search; inf for none."),
+    "timeout": (float, "SECONDS", "Time limit of each fit or run; inf for none."),
     "min_support": (int, "N", "Fewest rows in a leaf."),
     "leaf_cost": (float, "COST", "What each leaf costs, in errors or the units of the loss."),
     "max_leaves": (int, "N", "Most leaves."),

@@ -9,7 +9,6 @@ from odt_cli.fitting import tuning
 from odt_cli.fitting.checked_model import checked_model
 from odt_cli.fitting.encoding import encode
 from odt_cli.fitting.regrouping import Searched
-from odt_cli.fitting.request import Request
 from odt_cli.fitting.settings import Settings
 from odt_cli.fitting.table_search import search_table
 from odt_cli.fitting.ties import without_tiny_leaves
@@ -95,17 +94,3 @@ def _record(table: TrainingSet, searched: Searched, model: Model, leaves: np.nda
         record["misclassified_rows"] = int(np.count_nonzero(wrong))
         record["training_accuracy"] = 1 - error / (table.n_rows if weights is None else float(weights.sum()))
     return record
-
-
-def fit_table(
-    table: TrainingSet,
-    options: Options,
-    tune: bool = False,
-    progress: Progress = None,
-    min_leaf_share: float = 0.0,
-) -> Fit:
-    """The old form of `fit_model`, until its callers have moved."""
-    options = replace(options, min_leaf_share=min_leaf_share or options.min_leaf_share)
-    return fit_model(
-        table, Settings(options, Request(tune=True, max_depth=options.depth) if tune else None), progress
-    )

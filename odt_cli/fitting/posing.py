@@ -81,6 +81,8 @@ def rule_on(
 
 
 def _loss(goal: Goal, targets: np.ndarray, choices: tuple[Any, ...], row_weights: np.ndarray | None) -> Loss:
+    if choices and goal.positive is not None:
+        label_position(choices, goal.positive, "positive", targets.ndim == 2)
     if targets.ndim == 2:
         for option in goal.given("loss", "class_weight", "costs"):
             raise OptionError(option, "cannot be combined with rewards, which say what each action is worth")
@@ -93,8 +95,6 @@ def _loss(goal: Goal, targets: np.ndarray, choices: tuple[Any, ...], row_weights
         return SquaredError()
     if goal.loss == "squared":
         raise OptionError("loss", "squared needs numbers, and the target holds classes")
-    if goal.positive is not None:
-        label_position(choices, goal.positive, "positive")
     if goal.loss == "f1":
         return F1(choices, _positive(goal, targets, choices, row_weights))
     if goal.costs is not None:

@@ -10,7 +10,6 @@ from odt_cli.fitting.folds import Folding
 from odt_cli.fitting.goal import Goal
 from odt_cli.fitting.groups import Groups
 from odt_cli.fitting.posing import pose
-from odt_cli.fitting.roles import Roles
 from odt_cli.losses.base import Loss
 from odt_cli.losses.rules import Rule
 from odt_cli.support.errors import InputError
@@ -67,19 +66,6 @@ class TrainingSet:
             rule=None if self.rule is None else self.rule.take(rows),
             folding=None if self.folding is None else self.folding.take(rows),
         )
-
-    # Old names, until their callers have moved.
-    copies = property(lambda self: self.row_weights)
-    costs = property(lambda self: self.weights)
-
-    def ready(self, class_weight: Any) -> "TrainingSet":
-        from odt_cli.tables.columns import Feature
-        from odt_cli.tables.target import Target
-
-        known = self.targets < len(self.classes)
-        target = Target((Feature(self.target, "category"),), self.targets, known, self.classes)
-        goal = Goal(class_weight=class_weight, absent_classes_ok=True)
-        return training_set(self.columns, target, self.names, goal, self.row_weights, notes=self.notes)
 
 
 def training_set(
@@ -138,10 +124,3 @@ def _lack_of(target: "Target") -> str:
     if target.values.ndim == 2:
         return "a missing or infinite reward"
     return "no label" if target.classes else "a missing or infinite target"
-
-
-def table_from(sheet: Any, roles: Roles, class_weight: Any = None) -> TrainingSet:
-    """The old name of `reading.table_in`, until its callers have moved."""
-    from odt_cli.fitting.reading import table_in
-
-    return table_in(sheet, roles, Goal(class_weight=class_weight))
