@@ -24,7 +24,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import odt_cli
 from benchmarks import harness
 from benchmarks.inputs import FOLDER
-from odt_cli.fitting.training_set import Roles, table_from
+from odt_cli.fitting.goal import Goal
+from odt_cli.fitting.reading import table_in
+from odt_cli.fitting.roles import Roles
 from odt_cli.tables.files import read_sheet
 from odt_cli.tables.sheet import Reading
 
@@ -51,7 +53,7 @@ def _read(path: Path) -> tuple[pd.DataFrame, np.ndarray]:
         is_class = path.parent.name == "numeric"
         targets = np.unique(rows[:, 0], return_inverse=True)[1] if is_class else rows[:, 0]
         return pd.DataFrame(rows[:, 1:]).add_prefix("x"), targets
-    table = table_from(read_sheet(path, Reading()), Roles(TARGETS.get(path.stem)))
+    table = table_in(read_sheet(path, Reading()), Roles(TARGETS.get(path.stem)), Goal())
     columns = {}
     for column in table.columns:
         values = pd.Series(column.values).mask(column.missing())

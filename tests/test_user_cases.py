@@ -97,7 +97,7 @@ def fit(request, odt, tmp_path):
         )
 
     chosen = by_command if request.param == "command" else by_estimator
-    return lambda columns, **options: chosen(pd.DataFrame(columns), **options)
+    return lambda columns, **options: chosen(pd.DataFrame(columns), **{"depth": 3} | options)
 
 
 @pytest.fixture(scope="module")
