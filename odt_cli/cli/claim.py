@@ -23,9 +23,9 @@ LOSS_NAMES = {
 
 
 def claim(record: Record) -> str:
-    """The status line of a fit, and a line for each limit on what it covers."""
-    status = f"Status: {record['status']} ({record['seconds']:.2f} s): {_proved(record)}"
-    return "\n".join([one_line(status), *(f"  {line}" for line in reservations(record))])
+    """The status line of a fit. Any limit on what it covers is on the same line, so it cannot be quoted without."""
+    sentences = [_proved(record), *reservations(record)]
+    return one_line(f"Status: {record['status']} ({record['seconds']:.2f} s): {'. '.join(sentences)}")
 
 
 def reservations(record: Record) -> list[str]:

@@ -55,7 +55,8 @@ def fetch(names: tuple[str, ...], mirror: Path | None) -> None:
     brought, faults = 0, []
     for entry in wanted:
         try:
-            brought += registry.fetch(entry, mirror)
+            if registry.fetch(entry, mirror):
+                brought += 1
         except InputError as fault:
             if not mirror:
                 raise  # every further download would wait for the same failure
