@@ -188,7 +188,6 @@ def test_ctrl_c_during_the_recount_keeps_the_tree(pretending, monkeypatch):
 @pytest.mark.parametrize(
     "weights", [(1e20, 1, 1, 9), (1e18, 3, 1, 9), (1e-300, 1e10, 1, 9), (1e10, 1e-300, 2e-300, 9e-300)]
 )
-@pytest.mark.xfail(reason="the search rounds such weights", run=False)
 def test_claims_hold_for_any_weights(odt, tmp_path, weights):
     """A stump on a leaves row 3 with row 0, and one on b leaves rows 1 and 2 with it."""
     frame = pd.DataFrame({"a": [0, 1, 1, 0], "b": [0, 0, 0, 1], "w": weights, "y": [0, 1, 1, 1]})

@@ -17,7 +17,7 @@ import pytest
 pty = pytest.importorskip("pty")
 
 ENDLESS = ["--algo", "lds", "--depth", "8", "--timeout", "inf"]
-SEARCHING = r"[^\r\n]* s, best error (\d+), lower bound \d+"
+SEARCHING = r"[^\r\n]* s, best (\d+), lower bound \d+"
 PATIENCE = 240  # seconds: enough to compile on a busy machine
 
 
