@@ -14,8 +14,8 @@ from odt_cli.support.escaping import markdown_text
 
 # Config: the heading of its section.
 SECTIONS = {
-    "table2": "## Q1. How does LDS compare with DL8.5 and greedy trees under a time limit?",
-    "calls": "### At equal calls",
+    "calls": "## Q1. How does LDS compare with DL8.5 and greedy trees when it is stopped?\n\n### At equal calls",
+    "table2": "### Under the paper's time limits",
     "anytime": "### Error over time",
     "table3": "## Q2. What does DL8.5 reach with as many recursive calls as LDS?",
     "figure4": "### The trees",

@@ -15,7 +15,7 @@ from odt_cli.support.wording import counted
 _PAPERS = {"cart", "c45", "dl85", "lds_inc", "lds_exp"}
 _LUBY = "lds_luby"
 _WHY = (
-    "The authors' program makes 0.14 to 5.6 million calls in 30 s at this depth (docs/reproducing.md). "
+    "The authors' program makes 0.14 to 5.6 million calls in 30 s at depth 9 (docs/reproducing.md). "
     "A limit of that many calls puts our searches where theirs were stopped, on any machine."
 )
 
@@ -62,7 +62,7 @@ def _answers(whole: dict[Any, list[Case]]) -> Iterator[str]:
         yield (
             f"At {budget:,} calls both LDS schedules are at or below CART, C4.5 and DL8.5 on "
             f"{sum(map(never_beaten, errors))} of {counted(len(cases), 'dataset')}, and strictly below DL8.5 on "
-            f"{sum(map(beats_dl85, errors))} (paper, at 30 s: 23 of 23, and 11)."
+            f"{sum(map(beats_dl85, errors))} (the paper's Table 2 at 30 s: 23 of 23, and 11)."
         )
 
 
