@@ -11,7 +11,7 @@ from odt_cli.experiments.table_formats import alignments, notes_of, texts
 from odt_cli.support.escaping import latex_text, one_line
 
 _ROWS_A_FLOAT = 40
-_COLUMN_WIDTH = 52  # characters of small type that fit one of two columns
+_COLUMN_WIDTH = 62  # characters of small type that fit one of two columns, shrunk a little at most
 _PAGE_WIDTH = 135  # characters that can still be read when they are shrunk to a narrow page
 _NARROWEST_HEADING = 10  # characters
 _SYMBOLS = {"±": r"$\pm$", "²": r"$^2$"}

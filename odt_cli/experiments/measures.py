@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from odt_cli.experiments.table import are_equal
 
-TIMING_NOISE = "within 10% or 5 ms of it"
+TIMING_NOISE = "within 10% or 10 ms of it"
 
 
 def alike_in_time(first: float, second: float) -> bool:
     """Whether two timings could be those of one run made twice."""
-    return abs(first - second) <= max(0.005, 0.1 * min(first, second))
+    return abs(first - second) <= max(0.01, 0.1 * min(first, second))
 
 
 @dataclass(frozen=True)

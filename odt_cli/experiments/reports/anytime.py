@@ -169,7 +169,7 @@ def _mean_gap(cases: list[_Case], labels: dict[str, str]) -> Figure:
     ax.set(
         ylim=(-0.03, 1.03),
         xlabel="Seconds",
-        ylabel="Mean gap to the best found, by the logarithm of the errors",
+        ylabel="Mean logarithmic gap to the best error",
     )
     plots.add_legend(figure, labels)
     return figure

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import geometric_mean
 from typing import Any
 
@@ -14,7 +15,7 @@ from odt_cli.experiments.grid import Choice, Run, spelt, suffixed
 from odt_cli.experiments.measures import TIMING_NOISE, alike_in_time
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.study import Study
-from odt_cli.experiments.table import Table, ranked, shown
+from odt_cli.experiments.table import Cell, Table, ranked, shown
 from odt_cli.solvers.check import PRECISION
 from odt_cli.support.escaping import plot_text
 from odt_cli.support.wording import counted
@@ -28,8 +29,13 @@ _PAPERS_SETTINGS = [(("depth", 3),), (("depth", 4),)]
 class _Profile:
     setting: Choice
     is_extra: bool  # the second profile of a setting, which has auto in it
-    ratios: dict[str, list[float]]
+    columns: list[str]
+    problems: list[dict[str, float]]  # the seconds to each proof
     noun: str  # for one of the problems
+
+    @cached_property
+    def ratios(self) -> dict[str, list[float]]:
+        return profiles.ratios(self.problems, self.columns)
 
     @property
     def title(self) -> str:
@@ -38,10 +44,13 @@ class _Profile:
 
     @property
     def n_problems(self) -> int:
-        return len(next(iter(self.ratios.values())))
+        return len(self.problems)
 
     def count(self, column: str, factor: float = math.inf) -> int:
         return round(profiles.share_within(self.ratios[column], factor) * self.n_problems)
+
+    def count_fastest(self, column: str) -> int:
+        return sum(_ranked_times(times, self.columns)[column].best for times in self.problems)
 
     def mean_ratios(self) -> dict[str, float]:
         """Geometric means, for the algorithms that proved anything, over the problems that all of those proved."""
@@ -71,6 +80,10 @@ def _times(study: Study, runs: list[Run]) -> dict[str, float]:
     }
 
 
+def _ranked_times(times: dict[str, float], columns: list[str]) -> dict[str, Cell]:
+    return ranked({column: times.get(column) for column in columns}, alike=alike_in_time)
+
+
 def _profiles(study: Study) -> Iterator[_Profile]:
     """auto would be the fastest nearly everywhere and change every ratio, so it gets a profile of its own."""
     everyone = list(study.columns())
@@ -80,9 +93,9 @@ def _profiles(study: Study) -> Iterator[_Profile]:
     noun = "dataset" if study.settings() == study.conditions() else "problem"  # each seed and fold is one
     for setting in study.grouped(lambda run: run.conditions):
         problems = [_times(study, runs) for runs in study.cases() if runs[0].conditions == setting]
-        yield _Profile(setting, False, profiles.ratios(problems, others if twice else everyone), noun)
+        yield _Profile(setting, False, others if twice else everyone, problems, noun)
         if twice:
-            yield _Profile(setting, True, profiles.ratios(problems, everyone), noun)
+            yield _Profile(setting, True, everyone, problems, noun)
 
 
 def _optima(study: Study, runs: list[Run]) -> set[float]:
@@ -103,7 +116,7 @@ def _time_table(study: Study) -> Table:
             **dict(runs[0].setting),
             "optimum": min(_optima(study, runs), default=None),
         }
-        | ranked(dict.fromkeys(study.columns()) | _times(study, runs), alike=alike_in_time)
+        | _ranked_times(_times(study, runs), list(study.columns()))
         for runs in study.cases()
     ]
     columns = {"dataset": "Dataset"} | study.settings() | study.columns() | {"optimum": "Optimum"}
@@ -111,7 +124,7 @@ def _time_table(study: Study) -> Table:
     note = f"A dash: no proof within {limits} s"
     if any(record["status"] == "heuristic" for record in study.records.values()):
         note += ", or a search that ended sooner without one"
-    marking = f"the fastest of a row, and those {TIMING_NOISE}"
+    marking = f"the fastest of a row and those {TIMING_NOISE}, unless that is all of them"
     return Table(study.grid.name, study.grid.title, columns, rows, [f"{note}."], marking)
 
 
@@ -122,7 +135,7 @@ def _summary(study: Study, found: list[_Profile]) -> Table:
             "profile": profile.title,
             "algorithm": labels[column],
             "proved": profile.count(column),
-            "fastest": profile.count(column, 1),
+            "fastest": profile.count_fastest(column),
             "within_factor": profile.count(column, _FACTOR),
             "mean_ratio": profile.mean_ratios().get(column),
         }
@@ -130,7 +143,10 @@ def _summary(study: Study, found: list[_Profile]) -> Table:
         for column in profile.ratios
     ]
     headings = ("Profile", "Algorithm", "Proved", "Fastest", f"Within {_FACTOR} times", "Mean ratio")
-    note = "The mean ratio to the fastest is geometric, over the problems proved by every algorithm that proved any."
+    note = (
+        f"Fastest includes those {TIMING_NOISE}, unless that is all of them. The mean ratio to the fastest "
+        "is geometric, over the problems proved by every algorithm that proved any."
+    )
     return Table(
         f"{study.grid.name}_summary",
         "Datasets proved",
@@ -143,7 +159,7 @@ def _summary(study: Study, found: list[_Profile]) -> Table:
 def _findings(study: Study, profile: _Profile) -> Iterator[str]:
     labels, ranking = study.columns(), profile.ranking()
     places = (
-        f"{labels[name]} proves {profile.count(name)} (fastest on {profile.count(name, 1)})"
+        f"{labels[name]} proves {profile.count(name)} (fastest on {profile.count_fastest(name)})"
         for name in ranking
     )
     yield f"{profile.title}, of {counted(profile.n_problems, profile.noun)}: {'; '.join(places)}."
