@@ -18,7 +18,7 @@ import numpy as np
 from odt_cli.losses.base import Loss
 from odt_cli.losses.classes import CostMatrix, Errors
 from odt_cli.losses.policy import Regret
-from odt_cli.support.errors import InputError
+from odt_cli.support.errors import InputError, OptionError
 
 Kind = Literal["recall", "share", "parity", "opportunity"]
 FAIRNESS = ("parity", "opportunity")  # the first is the default
@@ -154,7 +154,7 @@ def min_recall(
     """The tree finds at least that share of the class at `choice`."""
     check_loss("recall", loss)
     group = (targets == choice).astype(np.int8)
-    return Rule("recall", choice, loss.choices[choice], _share("min-recall", limit), group, weights)
+    return Rule("recall", choice, loss.choices[choice], _share("min_recall", limit), group, weights)
 
 
 def max_share(
@@ -163,7 +163,7 @@ def max_share(
     """The tree gives the class or action at `choice` to at most that share of the rows."""
     check_loss("share", loss)
     group = np.ones(len(targets), np.int8)
-    return Rule("share", choice, loss.choices[choice], _share("max-share", limit), group, weights)
+    return Rule("share", choice, loss.choices[choice], _share("max_share", limit), group, weights)
 
 
 def max_gap(
@@ -179,26 +179,29 @@ def max_gap(
 ) -> Rule:
     """Two groups get `choice` at rates within `limit`: over all rows, or over those truly of that class."""
     if fairness not in FAIRNESS:
-        raise InputError(f"fairness must be one of {', '.join(FAIRNESS)}, not {fairness!r}")
+        raise OptionError("fairness", f"must be one of {', '.join(FAIRNESS)}, not {fairness!r}")
     kind: Kind = "parity" if fairness == "parity" else "opportunity"
     check_loss(kind, loss)
     group = np.where(in_first_group, 1, -1).astype(np.int8)
     if kind == "opportunity":
         group[targets != choice] = 0
-    return Rule(kind, choice, loss.choices[choice], _share("max-gap", limit), group, weights, between)
+    return Rule(kind, choice, loss.choices[choice], _share("max_gap", limit), group, weights, between)
 
 
 def check_loss(kind: Kind, loss: Loss) -> None:
     """Refuse a loss that a rule of this kind cannot be combined with."""
-    option = {"recall": "min-recall", "share": "max-share"}.get(kind, "max-gap")
+    option = {"recall": "min_recall", "share": "max_share"}.get(kind, "max_gap")
     if not isinstance(loss, Errors | CostMatrix | Regret):
-        raise InputError(
-            f"{option} cannot be combined with the loss {loss.name}: "
-            "a rule works with errors, a cost matrix or rewards"
+        raise OptionError(
+            option,
+            f"cannot be combined with the loss {loss.name}: "
+            "a rule works with errors, a cost matrix or rewards",
         )
     if isinstance(loss, Regret) and kind in ("recall", "opportunity"):
-        needs = option if kind == "recall" else "fairness by opportunity"
-        raise InputError(f"{needs} needs each row's true class, and a policy has only rewards")
+        complaint = "needs each row's true class, and a policy has only rewards"
+        if kind == "recall":
+            raise OptionError(option, complaint)
+        raise OptionError("fairness", f"by opportunity {complaint}")
 
 
 def check_rows(rule: Rule, loss: Loss) -> None:
@@ -216,5 +219,5 @@ def check_rows(rule: Rule, loss: Loss) -> None:
 
 def _share(option: str, limit: Any) -> float:
     if isinstance(limit, bool) or not isinstance(limit, Real) or not 0 <= float(limit) <= 1:
-        raise InputError(f"{option} must be a share from 0 to 1, such as 0.05 for 5%, not {limit!r}")
+        raise OptionError(option, f"must be a share from 0 to 1, such as 0.05 for 5%, not {limit!r}")
     return float(limit)
