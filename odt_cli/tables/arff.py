@@ -64,14 +64,15 @@ def read_arff(content: bytes, reading: Reading) -> Sheet:
     if not attributes:
         raise InputError("it has no @attribute line")
     check_shape(0, len(attributes))
-    columns = text_columns(_rows(lines, attributes), len(attributes))
+    is_mark_declared = any("?" in attribute.values for attribute in attributes)
+    columns = text_columns(
+        _rows(lines, attributes), len(attributes), ("",) if is_mark_declared else ("", "?")
+    )
 
     def cells(position: int) -> pa.ChunkedArray:
         attribute, column = attributes[position], columns[position]
-        if attribute.declared.is_text:
-            column = pc.utf8_trim_whitespace(column)
-        if "?" not in attribute.values:
-            column = nulled(column, ["?"])
+        if attribute.declared.is_text or is_mark_declared:
+            column = nulled(pc.utf8_trim_whitespace(column), [""] if "?" in attribute.values else ["", "?"])
         return column.dictionary_encode() if attribute.values else column
 
     return Sheet(

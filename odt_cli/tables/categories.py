@@ -42,10 +42,10 @@ def find_categories(feature: Feature, words: Words, notes: Notes, as_spelt: bool
     groups.sort(key=lambda group: _sort_key(group[0]))
     position = {spelling: at for at, group in enumerate(groups) for spelling in group}
     codes = [position.get(spelling, len(groups)) for spelling in spellings]
-    feature = replace(feature, categories=tuple(group[0] for group in groups))
+    names = tuple(group[0] for group in groups)
     if len(frequency) < len(spellings) - spellings.count(""):
         _note_lookalikes(feature, words, spellings, notes)
-    feature = replace(feature, spellings=_odd_spellings(feature, words, codes))
+    feature = replace(feature, categories=names, spellings=_odd_spellings(names, words, codes))
     return _column(feature, words, codes)
 
 
@@ -124,8 +124,7 @@ def _note_lookalikes(feature: Feature, words: Words, spellings: list[str], notes
             notes.add(_TRIMMED, _shown(sorted(forms, key=len), feature))
 
 
-def _odd_spellings(feature: Feature, words: Words, codes: list[int]) -> tuple[str, ...]:
-    names = feature.categories
+def _odd_spellings(names: tuple[str, ...], words: Words, codes: list[int]) -> tuple[str, ...]:
     odd = (
         cell
         for cell, code in zip(words.written.to_pylist(), codes, strict=True)

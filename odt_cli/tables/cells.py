@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, Self
 
@@ -36,6 +36,10 @@ class Words:
         """The rows of each distinct cell. A declared category may have none."""
         return np.bincount(self.codes, minlength=len(self.distinct))
 
+    @cached_property
+    def n_distinct(self) -> int:
+        return pc.count_distinct(self.distinct).as_py()
+
     def n_rows_with(self, cells: np.ndarray) -> int:
         return int(self.counts[cells].sum()) if cells.any() else 0
 
@@ -44,7 +48,8 @@ class Words:
         return sorted(set(self.distinct.filter(pa.array(cells)).to_pylist()))
 
     def without(self, missing: Collection[str]) -> Self:
-        return replace(self, distinct=nulled(self.distinct, missing)) if missing else self
+        kept = nulled(self.distinct, missing) if missing else self.distinct
+        return self if kept is self.distinct else replace(self, distinct=kept)
 
 
 def words_of(cells: Cells) -> Words:
@@ -101,7 +106,17 @@ def matching(text: Any, pattern: str) -> np.ndarray:
 
 
 def nulled(text: Any, words: Collection[str]) -> Any:
-    return pc.if_else(pc.is_in(text, pa.array(list(words), text.type)), None, text)
+    is_listed = pc.call_function("is_in", [text], _lookup(tuple(words)))
+    chunks = is_listed.chunks if isinstance(is_listed, pa.ChunkedArray) else [is_listed]
+    return pc.if_else(is_listed, None, text) if any(chunk.true_count for chunk in chunks) else text
+
+
+@lru_cache(maxsize=8)
+def _lookup(words: tuple[str, ...]) -> pc.SetLookupOptions:
+    """Making this takes longer than using it on a short column, and a table may have thousands."""
+    return pc.SetLookupOptions(
+        pa.array([word.encode(errors="replace").decode() for word in words], pa.string())
+    )
 
 
 def cell_text(cell: Any) -> str:
@@ -117,7 +132,9 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell).removesuffix(".0")
 
 
-def text_columns(rows: Iterable[list[str]], width: int) -> list[pa.ChunkedArray]:
+def text_columns(
+    rows: Iterable[list[str]], width: int, missing: Collection[str] = ("",)
+) -> list[pa.ChunkedArray]:
     """Columns from rows of at most `width` cells, a batch at a time: Python's strings are large."""
     batches, count = [], 0
     for cells in _batches(iter(rows), width):
@@ -125,7 +142,7 @@ def text_columns(rows: Iterable[list[str]], width: int) -> list[pa.ChunkedArray]
         count += height
         check_shape(count, width)
         require_memory(8 * count * width, "reading the table")
-        by_row = nulled(pa.array(cells, pa.large_string()), [""])
+        by_row = nulled(pa.array(cells, pa.large_string()), missing)
         batches.append((by_row.take(np.arange(len(cells)).reshape(height, width).T.ravel()), height))
     return [
         pa.chunked_array([cells.slice(at * height, height) for cells, height in batches], pa.large_string())

@@ -27,6 +27,7 @@ _DAYS = (
 )
 _DATE = rf"(?i)^(?:{'|'.join(_DAYS)})(?:(?:t|,? +){_CLOCK}(?:{_ZONE})?)?$"
 _TIME = rf"(?i)^{_CLOCK}$"
+_DATE_OR_TIME = re.compile(_DATE + "|" + _TIME.removeprefix("(?i)"))
 _MOMENT = pa.timestamp("us")
 
 
@@ -63,7 +64,7 @@ class Dates:
 
 
 def looks_dated(text: str) -> bool:
-    return bool(re.match(_DATE, text) or re.match(_TIME, text))
+    return bool(_DATE_OR_TIME.match(text))
 
 
 def are_times(text: pa.Array) -> bool:

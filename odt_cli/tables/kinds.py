@@ -43,19 +43,26 @@ def read_column(
     """None for text that names the rows instead of grouping them."""
     notes = notes or Notes()
     cells, declared = native(sheet.cells(position)), sheet.declared(position)
-    feature = Feature(sheet.names[position], "number", missing=sheet.reading.missing)
+    mark = given_mark(sheet, declared) or sheet.decimal
+    feature = Feature(
+        sheet.names[position],
+        "number",
+        decimal=mark or ".",
+        missing=sheet.reading.missing,
+        is_fraction=bool(declared.is_percent),
+    )
     cells = booleans_as_numbers(cells) if wanted == "number" else cells
     kind = kind_of(cells)
     if wanted == "category" or (kind == "category" and wanted is None):
         return _declared_categories(feature, cells, declared, notes)
-    if kind not in (None, "category"):
+    if kind == "number":
+        return typed_column(feature, cells)
+    if kind == "timestamp":
         return dates_if_midnight(typed_column(replace(feature, kind=kind), cells))
-    feature = replace(feature, is_fraction=True) if declared.is_percent else feature
     missing = MISSING if feature.missing is None else feature.missing
-    if kind is None and not declared.is_text and not declared.date_format:
-        mark = given_mark(sheet, declared) or sheet.decimal
-        if (plain := numbers.plain_numbers(cells, mark, missing)) is not None:
-            return typed_column(replace(feature, decimal=mark or "."), plain)
+    may_be_plain = kind is None and not declared.is_text and not declared.date_format
+    if may_be_plain and (plain := numbers.plain_numbers(cells, mark, missing)) is not None:
+        return typed_column(feature, plain)
     words = words_of(cells)
     present = words.without(missing)
     if wanted == "number" or declared.is_number:
@@ -107,7 +114,7 @@ def _ordered(feature: Feature, order: Sequence[str]) -> Feature:
 
 
 def _categories(feature: Feature, words: Words, notes: Notes, is_declared: bool, as_spelt: bool) -> Column:
-    _check_count(feature, pc.count_distinct(words.distinct).as_py())
+    _check_count(feature, words.n_distinct)
     column = read_categories(feature, words, notes, is_declared, as_spelt)
     lowered = tuple(category.lower() for category in column.feature.categories)
     if lowered in (("false", "true"), ("false",), ("true",)):
@@ -207,5 +214,5 @@ def _accepted(parsed: Parsed, notes: Notes) -> Column:
 
 
 def _names_rows(words: Words) -> bool:
-    n_distinct, n_rows = pc.count_distinct(words.distinct).as_py(), len(words.codes)
+    n_distinct, n_rows = words.n_distinct, len(words.codes)
     return n_distinct == n_rows > 2 or n_distinct > max(_MANY, n_rows / 2)

@@ -22,13 +22,15 @@ def _pattern(decimal: str, thousands: str) -> str:
     return rf"^[+-]?(?:(?:{body})(?:[eE][+-]?\d+)?|(?i:inf|infinity))$".replace(r"\u2019", "\u2019")
 
 
-WITH_MARK: dict[Mark, str] = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+_WITH_MARK: dict[Mark, re.Pattern[str]] = {
+    ".": re.compile(_pattern(r"\.", ",")),
+    ",": re.compile(_pattern(",", r"\.")),
+}
 OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 LIMIT = "^[<>] ?"  # a laboratory's limit of detection
 _PLAIN = re.compile(r"(?:[-+]?[\d.,]++(?:[eE][-+]?\d++)?(?: |$))*+")
 _TO_WHOLE = (pc.CastOptions(pa.int64()), pc.CastOptions(pa.uint64()))
 _TO_FLOAT = (pc.CastOptions(pa.float64()),)
-_ZERO = pc.MatchSubstringOptions("0")
 _TRIAL = 256  # cells
 _CURRENCY = "$€£¥₹₩₽"
 _WITH_UNIT = re.compile(
@@ -42,7 +44,7 @@ class Numerals:
 
     def __init__(self, text: pa.Array, unit: tuple[str, str] = ("", "")) -> None:
         self.text = _bare(text, unit)
-        self.fits = {mark: matching(self.text, pattern) for mark, pattern in WITH_MARK.items()}
+        self.fits = {mark: matching(self.text, regex.pattern) for mark, regex in _WITH_MARK.items()}
 
     def only_with(self, mark: Mark) -> np.ndarray:
         return self.fits[mark] & ~self.fits[OTHER_MARK[mark]]
@@ -73,13 +75,13 @@ class Numerals:
 
 
 def looks_numeric(text: str) -> bool:
-    return bool(re.match(WITH_MARK["."], text) or (len(text) < 60 and _WITH_UNIT.fullmatch(_ascii(text))))
+    return bool(_WITH_MARK["."].match(text) or (len(text) < 60 and _WITH_UNIT.fullmatch(_ascii(text))))
 
 
 def decimal_mark(cells: Iterable[str]) -> Mark | None:
     """As `Numerals.evident_mark`, for a few cells with any units."""
     bare = [cell.strip(f" %{_CURRENCY}") for cell in cells if "," in cell or "." in cell]
-    n_fitting = {mark: sum(1 for cell in bare if re.match(WITH_MARK[mark], cell)) for mark in WITH_MARK}
+    n_fitting = {mark: len(list(filter(regex.match, bare))) for mark, regex in _WITH_MARK.items()}
     return _leader(n_fitting[","] - n_fitting["."])
 
 
@@ -117,7 +119,7 @@ def _plain(text: Any, sample: str, decimal: Mark | None) -> Any | None:
     if numbers is None:
         return None
     if pa.types.is_integer(numbers.type):
-        return None if _has_leading_zeros(text, numbers) else numbers
+        return None if _has_leading_zeros(text) else numbers
     floats = numbers.to_numpy(zero_copy_only=False)
     # Whole numbers that only their spelling kept from the first casts must not be rounded.
     return None if np.fmax.reduce(np.abs(floats), initial=0) >= 2**53 else floats
@@ -135,13 +137,17 @@ def _cast(text: Any, casts: Iterable[pc.CastOptions]) -> Any | None:
     return None
 
 
-def _has_leading_zeros(text: Any, numbers: Any) -> bool:
-    begin_with_zero = pc.call_function("starts_with", [text], _ZERO)
-    return bool(
-        pc.call_function(
-            "any", [pc.call_function("and", [begin_with_zero, numbers.cast(pa.bool_())])]
-        ).as_py()
-    )
+def _has_leading_zeros(text: Any) -> bool:
+    """Told from the bytes, which is several times as fast as Arrow's functions."""
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
+        _, offsets, characters = chunk.buffers()
+        width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
+        starts = np.frombuffer(offsets, width)[chunk.offset : chunk.offset + len(chunk) + 1]
+        if starts[-1] - starts[0] > len(chunk) - chunk.null_count:  # or each is a single digit
+            firsts = np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip")
+            if ((firsts == ord("0")) & (starts[1:] - starts[:-1] > 1)).any():
+                return True
+    return False
 
 
 def _with_points(text: Any) -> pa.Array | None:
