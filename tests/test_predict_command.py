@@ -139,11 +139,12 @@ def test_a_lone_column_is_not_split(predict, training, new):
 
 
 def test_new_values_and_guessed_spellings_get_a_notice(predict):
-    notices = predict("city,size\nOslo,s\n,s\nLYON,s\nTotal,\n", training=BY_CITY).stderr
+    notices = predict("city,size\nOslo,s\n,s\nLYON,s\n,\nTotal,\n", training=BY_CITY).stderr
     assert "city has a category not met in training in 2 rows" in notices
-    assert "city is missing in 1 row" in notices
+    assert "city is missing in 2 rows" in notices
+    assert "1 row with no cell filled (first: row 4)" in notices
     assert "'LYON' to 'Lyon' in city" in notices
-    assert "Row 4 (Total) may be a total" in notices
+    assert "Row 5 (Total) may be a total" in notices
 
 
 def test_a_tree_with_no_tests_answers_for_any_table(predict):

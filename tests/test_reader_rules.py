@@ -38,6 +38,7 @@ def one_column(folder, cells, **reading):
         (["male"] * 20 + ["Male"] * 2, ["male"], "Taken as one value: 'male' and 'Male' in x"),
         (["polish"] * 20 + ["Polish"] * 20, ["Polish", "polish"], "Kept apart"),
         (["male", "female"] * 20 + ["MALE", "FEMALE"] * 10, ["female", "male"], "'female' and 'FEMALE'"),
+        (["late"] * 9 + ["late."], ["late", "late."], "Kept apart"),
         (["yes"] * 20 + ["Yes"] * 10, ["yes"], "Taken as one value"),
         (["a", "a ", "a", "b"], ["a", "b"], "look alike: 'a' and 'a ' in x"),
         (["EU", "NA", "EU", None], ["EU"], "Read as missing: 'NA' in x"),
@@ -203,6 +204,17 @@ def test_percentages_in_open_document(tmp_path):
             "content.xml", f"<office:document-content {spaces}>{table}</office:document-content>"
         )
     assert read_rows(written(tmp_path, file.getvalue()), PERCENT).columns["rate"].values.tolist() == [7]
+
+
+def test_numbers_typed_as_text_in_a_workbook(tmp_path):
+    def column(cells):
+        pd.DataFrame({"x": cells, "y": "a"}).to_excel(path := tmp_path / "book.xlsx", index=False)
+        return meaning(read(path).columns[0])[1]
+
+    assert column([1.125, None, "1.783", "2.018,25", 7]) == [1.125, None, 1783, 2018.25, 7]
+    assert column([1.125, "2,5", "n/a"]) == [1.125, 2.5, None]
+    with pytest.raises(InputError, match="--decimal"):
+        column([1.125, "1.783"])
 
 
 def test_fractions_for_percentages_get_a_note():

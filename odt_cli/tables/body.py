@@ -88,6 +88,9 @@ def _check_rows_for_a_model(columns: Columns, repeats: np.ndarray, notes: list[s
         raise InputError(
             f"row {int(repeats.argmax()) + 1} repeats the header; remove it, since every row gets an answer"
         )
+    if (empty := _empty_rows(columns)).any():
+        count, row = counted(int(empty.sum()), "row"), int(empty.argmax()) + 1
+        notes.append(f"{count} with no cell filled (first: row {row}) counted like any other")
     if (footer := _footer(columns)) is not None:
         first = shortened(columns[0][footer].as_py())
         notes.append(
@@ -107,6 +110,15 @@ def _footer(columns: Columns) -> int | None:
             is_odd = (is_total or is_remark) and not mask(pc.equal(columns[0][:at], first)).any()
             return at if is_odd else None
     return None
+
+
+def _empty_rows(columns: Columns) -> np.ndarray:
+    empty = np.ones(len(columns[0]), dtype=bool)
+    for column in columns:
+        if not column.null_count:
+            return np.zeros_like(empty)
+        empty &= mask(column.is_null())
+    return empty
 
 
 def _repeats(header: Row, columns: Columns) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Columns of categories, and labels."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,7 +16,7 @@ from odt_cli.tables.spellings import MISSING, TRUTH, category_finder, tidy, with
 READ_AS_MISSING = Topic("Read as missing", "--missing sets the words for that")
 _MERGED = Topic("Taken as one value", "--categorical keeps them apart")
 _TRIMMED = Topic("Taken as one value, as they look alike")
-_KEPT_APART = Topic("Kept apart, although only their case differs")
+_KEPT_APART = Topic("Kept apart, although spelt nearly alike")
 _RESPELT = Topic("Matched to a spelling of the training table")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?")
 _MOST_SPELLINGS = 200
@@ -83,9 +84,10 @@ def _merged(feature: Feature, spellings: list[str], frequency: Counter[str], not
         groups = _grouped(spellings, str.casefold)
         varied = [group for group in groups if len(group) > 1]
         if not _case_is_careless(varied, frequency):
-            for group in varied:
-                notes.add(_KEPT_APART, _shown(group, feature))
             groups = _grouped(spellings, str)
+        for group in _grouped([group[0] for group in groups], _rough):
+            if len(group) > 1:
+                notes.add(_KEPT_APART, _shown(group, feature))
     for group in groups:
         if len(group) > 1:
             notes.add(_MERGED, _shown(group, feature))
@@ -106,6 +108,11 @@ def _is_code(group: list[str]) -> bool:
     letters = set(filter(str.isalpha, word))
     ordinary = all(form in (form.lower(), form.upper(), form.title(), form.capitalize()) for form in group)
     return word != "no" and (len(letters) < 3 or not ordinary)
+
+
+def _rough(spelling: str) -> str:
+    """Without case, a final full stop, or full-width forms."""
+    return unicodedata.normalize("NFKC", spelling).casefold().removesuffix(".")
 
 
 def _grouped(spellings: Iterable[str], key: Callable[[str], str]) -> Groups:

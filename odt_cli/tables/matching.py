@@ -114,17 +114,21 @@ def _needs(names: list[str]) -> str:
 
 
 def _doubts_on_first_row(sheet: Sheet, schema: Schema, columns: dict[str, Column]) -> list[str]:
-    """A header in other words than training's shows as a first row in which every category is new."""
-    if sheet.has_header or sheet.reading.header is not None or not (columns and sheet.n_rows):
+    """A title, or a header in other words than training's, shows as a first row with only new categories."""
+    if sheet.has_header or sheet.reading.header is not None or not sheet.n_rows:
         return []
-    if not all(column.take(slice(1)).is_new()[0] for column in columns.values()):
+    cells = [column.take(slice(1)) for column in columns.values()]
+    n_new, n_missing = sum(cell.is_new()[0] for cell in cells), sum(cell.missing()[0] for cell in cells)
+    if not n_new or n_new + n_missing < len(cells):
         return []
-    if schema.has_header:
+    if schema.has_header and not n_missing:
         raise InputError(
             f"row 1 has neither the names {listed(list(map(repr, columns)), 20)} nor any value met in training; "
             "give --header to take the columns below it in training's order, or --no-header if it is data"
         )
-    return ["Row 1 has no value met in training; if it is a header, give --header"]
+    return [
+        "Row 1 has no value met in training, but counts as a row; if it is a title or a header, give --header"
+    ]
 
 
 def _novelties(feature: Feature, column: Column, counts_gaps: bool) -> list[str]:

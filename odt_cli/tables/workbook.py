@@ -2,10 +2,13 @@
 
 import datetime
 import io
+import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -22,6 +25,7 @@ from odt_cli.tables.sample import Row, first_rows
 from odt_cli.tables.sheet import Declared, Reading, Sheet, name_key
 
 _HEADER_ROWS = 50  # among which a sheet's column names are looked for
+_TWO_READINGS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 
 
 class _Rows:
@@ -35,11 +39,14 @@ class _Rows:
 
     def starting_at(self, start: int) -> Iterator[Row]:
         self._patterns = {}
-        rows = self._page.iter_rows() if self._page.height else ()
-        for at, row in islice(enumerate(rows), self.top + start, None):
-            cells = row[-self._page.width :]
+        for at, cells in self.typed(start):
             self._patterns.setdefault(tuple(map(type, cells)), at)
             yield list(map(cell_text, cells))
+
+    def typed(self, start: int) -> Iterator[tuple[int, list[Any]]]:
+        """Each row with its number in the worksheet, from 0."""
+        rows = self._page.iter_rows(empty_as_none=True) if self._page.height else ()
+        return ((at, row[-self._page.width :]) for at, row in islice(enumerate(rows), self.top + start, None))
 
     def first_with(self, *types: type) -> dict[int, int]:
         """For each column with a cell of these types, among the rows last given out, the first such cell's row."""
@@ -76,10 +83,12 @@ def _sheet(content: bytes, page: Any, reading: Reading) -> Sheet:
     check_shape(page.height, page.width)
     rows = _Rows(page)
     top = find_top(first_rows(rows.starting_at(0)), reading)
-    sheet = sheet_from(
-        top, text_columns(rows.starting_at(top.start), top.width), f"sheet {page.name!r}", reading
-    )
+    columns = text_columns(rows.starting_at(top.start), top.width)
     numbers, dates = rows.first_with(int, float), rows.first_with(datetime.date, datetime.datetime)
+    unclear = _with_unclear_text(rows, top.start, numbers.keys() & rows.first_with(str).keys())
+    for column, cells in unclear.items():
+        columns[column] = text_columns(([_without_mark(cell)] for cell in cells), 1)[0]
+    sheet = sheet_from(top, columns, f"sheet {page.name!r}", reading)
     percents = percent_columns(
         content, page.name, {rows.left + column: row for column, row in numbers.items()}
     )
@@ -87,10 +96,32 @@ def _sheet(content: bytes, page: Any, reading: Reading) -> Sheet:
     for column in numbers:
         is_percent = None if percents is None else rows.left + column in percents
         declarations[column] = replace(
-            declarations.get(column, Declared()), has_numbers=True, is_percent=is_percent
+            declarations.get(column, Declared()), has_numbers=column not in unclear, is_percent=is_percent
         )
     # The points in typed numbers are ours, so they say nothing about numbers that were typed as text.
     return replace(sheet, decimal=reading.decimal, declarations=declarations)
+
+
+def _with_unclear_text(rows: _Rows, start: int, mixed: set[int]) -> dict[int, list[Any]]:
+    """Of the columns that mix numbers and text, those with such text as 1.234, and their cells."""
+    columns: dict[int, list[Any]] = {column: [] for column in mixed}
+    for _, row in rows.typed(start) if mixed else ():
+        for column, cells in columns.items():
+            cells.append(row[column])
+    return {
+        column: cells
+        for column, cells in columns.items()
+        if any(isinstance(cell, str) and _TWO_READINGS.fullmatch(cell) for cell in cells)
+    }
+
+
+def _without_mark(cell: Any) -> str:
+    """1.125 as 1125e-3, which stays the same whichever mark the text beside it turns out to have."""
+    if not isinstance(cell, float) or cell.is_integer() or not math.isfinite(cell):
+        return cell_text(cell)
+    exact = Decimal(repr(cell))
+    exponent = int(exact.as_tuple().exponent)
+    return f"{int(exact.scaleb(-exponent))}e{exponent}"
 
 
 def _named_page(book: CalamineWorkbook, wanted: str) -> Any:
