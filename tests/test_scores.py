@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 from tables import record, refusal, written
 
-from odt_cli import OptimalTreeClassifier
+from odt_cli import OptimalPolicyTree, OptimalTreeClassifier, OptimalTreeRegressor
 from odt_cli.fitting.folds import Folding, folds
 
 
@@ -115,3 +115,26 @@ def test_a_column_that_gives_the_target_away_draws_a_remark(odt, tmp_path):
     boat = np.where((frame["y"] == "yes") & (frame.index > 3), frame["b"], np.nan)
     shown = odt("fit", written(tmp_path, frame.assign(boat=boat)), "--depth", 2, "--target", "y").stdout
     assert "Remark: boat alone saves 9" in shown
+
+
+def test_numbers_and_rewards_have_their_own_measures(odt, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = noisy().assign(y=lambda rows: rows["a"] + rng.normal(size=200), z=4.0)
+    X, later = frame[list("abc")], slice(150, None)
+    training, test = written(tmp_path, frame[:150]), written(tmp_path, frame[later], "test.csv")
+    words = ("fit", training, "--depth", 2, "--test", test, "--cv", 3)
+
+    found = record(odt(*words, "--target", "y", "--ignore", "z", "--json"))
+    predicted = OptimalTreeRegressor(2).fit(X[:150], frame["y"][:150]).predict(X[later])
+    assert found["test"]["rmse"] == pytest.approx(
+        metrics.root_mean_squared_error(frame["y"][later], predicted)
+    )
+    assert found["test"]["mae"] == pytest.approx(metrics.mean_absolute_error(frame["y"][later], predicted))
+    assert found["test"]["r2"] == pytest.approx(metrics.r2_score(frame["y"][later], predicted))
+    assert found["cv"]["trivial"]["r2"] <= 0 < found["cv"]["cart"]["r2"]
+    assert "Training RMSE: " in odt(*words, "--target", "y", "--ignore", "z").stdout
+
+    found = record(odt(*words, "--rewards", "y,z", "--json"))
+    actions = OptimalPolicyTree(2).fit(X[:150], frame[["y", "z"]][:150]).predict(X[later])
+    assert found["test"]["reward"] == pytest.approx(np.where(actions == "y", frame["y"][later], 4).mean())
+    assert "Always choosing y has mean reward" in odt(*words, "--rewards", "y,z").stdout

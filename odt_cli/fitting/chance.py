@@ -5,6 +5,8 @@ v is the variance of a row, and on new rows they add as much again. So groups th
 worth about E - 2 (G - 1) v on new rows (Mallows' Cp).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from odt_cli.fitting import orders
@@ -76,7 +78,10 @@ class Guard:
 
 
 def _commonest(tally: Tally, kept: int) -> Tally:
-    """With all but that many groups in one pool."""
+    """With all but that many groups in one pool, which values that have no rows join too."""
     places = np.empty(tally.n_groups, np.intp)
     places[np.argsort(-tally.counts, kind="stable")] = np.arange(tally.n_groups)
-    return tally.pooled(np.minimum(places, kept))
+    pooled = tally.pooled(np.minimum(places, kept))
+    if kept == tally.n_groups:
+        return pooled
+    return replace(pooled, group_of=np.where(pooled.group_of < 0, kept, pooled.group_of))

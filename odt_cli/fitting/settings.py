@@ -24,8 +24,9 @@ def settings_from(
     given = {name: value for name, value in given.items() if value is not None}
     limits_leaves = "leaf_cost" in given or "max_leaves" in given
     is_auto = given.get("algo", Options.algo) == "auto"
-    if tune or leaves is not None:
-        return Settings(Options(**given), Request(tune, given.get("depth"), False, leaves))
+    is_free = "depth" not in given and not limits_leaves and is_auto
+    if is_free or tune or leaves is not None:
+        return Settings(Options(**given), Request(tune, given.get("depth"), may_smooth, leaves))
     if "depth" not in given and limits_leaves and is_auto:
         given["depth"] = MAX_DEPTH
     return Settings(Options(**given))
