@@ -26,10 +26,13 @@ _SETTINGS = ("loop", "partition", "representatives", "split_rule")  # named in t
 def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     if options.min_support > 1:
         raise OptionError("min_support", "above 1 cannot be enforced by itoct; use auto")
+    with watch.paused():  # not at the top: the worker imports this package too, and needs no numba
+        from odt_cli.solvers.greedy import greedy_tree
+
     # The user's labels may be of any type, which the worker might not be able to import.
     problem = replace(problem, loss=Errors(tuple(range(problem.n_classes))))
     target = first_target(problem, options)
-    start = labelled(problem, _greedy(problem, options.depth, watch))
+    start = labelled(problem, greedy_tree(problem, options.depth, watch.stop_flag))
     _offer(watch, true_loss(problem, start), start)
     if not watch.stopped:
         watch.raise_bound(floor(problem))
@@ -38,22 +41,10 @@ def search(problem: Problem, options: Options, watch: Watch) -> Ending:
     if not ending.proved and not watch.stopped:
         guide = None
         if options.partition == "tree":
-            guide = _greedy(problem, guide_depth(options.depth, target), watch)
+            guide = greedy_tree(problem, guide_depth(options.depth, target), watch.stop_flag)
         ending = _follow(Job(problem, options, start, watch.lower_bound, target, guide), watch, iterations)
     settings = {name: getattr(options, name) for name in _SETTINGS}
     return replace(ending, details={**settings, **ending.details, "iterations": list(iterations.values())})
-
-
-def _greedy(problem: Problem, depth: int, watch: Watch) -> Tree:
-    with watch.paused():  # not at the top: the worker imports this package too, and needs no numba
-        from odt_cli.solvers import greedy
-
-    aside = Watch(watch.timeout)
-    aside.stop_flag = watch.stop_flag
-    # A limit on the leaves, though never reached, drops the splits that gain nothing.
-    greedy.search(problem, Options("cart", depth, max_leaves=2**depth), aside)
-    assert aside.best
-    return aside.best.build()
 
 
 def _follow(job: Job, watch: Watch, iterations: dict[int, dict[str, Any]]) -> Ending:

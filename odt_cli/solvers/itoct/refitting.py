@@ -6,6 +6,7 @@ import numpy as np
 
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.itoct.clusters import Clusters, row_weights
+from odt_cli.solvers.threshold_move import best_threshold, extra_loss_of_left
 from odt_cli.tree.flat import LEAF, Tree
 from odt_cli.tree.pruning import pruned
 
@@ -63,33 +64,32 @@ def _best_stump(here: Problem) -> Tree:
 
 
 def _swept(problem: Problem, tree: Tree, room: dict[int, tuple[float, float]]) -> Tree:
-    """Move one threshold at a time, from the root down."""
-    features, used = tree.feature, np.unique(tree.feature[tree.splits()])
-    problem = replace(problem, values=problem.values[:, used])  # only these are carried down the tree
-    narrow = np.where(features == LEAF, LEAF, np.searchsorted(used, features))
-    tree = replace(tree, feature=narrow, threshold=tree.threshold.copy())
+    """Move one threshold at a time, from the root down. A node's `room` is [least, beyond)."""
+    tree = replace(tree, threshold=tree.threshold.copy())
     for _ in range(_PASSES):
-        arriving = {0: problem}
+        arriving = {0: np.arange(problem.n_rows)}
         for node in tree.splits():
-            here = arriving.pop(node)
-            tree.threshold[node] = _best_threshold(here, tree, node, *room[node])
-            goes_left = here.values[:, tree.feature[node]] <= tree.threshold[node]
-            arriving[node + 1], arriving[tree.right[node]] = here.take(goes_left), here.take(~goes_left)
-    return replace(tree, feature=features)
+            rows = arriving.pop(node)
+            column = problem.values[rows, tree.feature[node]]
+            extra = extra_loss_of_left(tree, node, problem, rows)
+            best = best_threshold(column, extra, tree.threshold[node], *room[node])
+            tree.threshold[node] = _centred(best, column, column[extra != 0], *room[node])
+            goes_left = column <= tree.threshold[node]
+            arriving[node + 1], arriving[tree.right[node]] = rows[goes_left], rows[~goes_left]
+    return tree
 
 
-def _best_threshold(here: Problem, tree: Tree, node: int, least: float, beyond: float) -> float:
-    """The middle one of the best thresholds from `least` up to, but without, `beyond`."""
-    column = here.values[:, tree.feature[node]]
-    wrong_left, wrong_right = (
-        tree.subtree(child).predict(here.values) != here.targets for child in (node + 1, tree.right[node])
-    )
-    extra = (wrong_left.astype(float) - wrong_right) * row_weights(here)
-    movable = (column > least) & (column < beyond)
-    thresholds, rank = np.unique(column[movable], return_inverse=True)
-    loss = np.append(0, np.cumsum(np.bincount(rank, extra[movable])))
-    best = np.flatnonzero(loss == loss.min())
-    return np.append(least, thresholds)[best[len(best) // 2]]
+def _centred(
+    threshold: float, column: np.ndarray, decisive: np.ndarray, least: float, beyond: float
+) -> float:
+    """The middle one of the thresholds that take no `decisive` value to the other side, and so are as good.
+
+    It hands the subtrees other rows to work with, and cuts clusters nearer their middle than their edge.
+    """
+    least = decisive[decisive <= threshold].max(initial=least)
+    beyond = decisive[decisive > threshold].min(initial=beyond)
+    as_good = np.unique(column[(least <= column) & (column < beyond)])
+    return as_good[len(as_good) // 2] if len(as_good) else threshold
 
 
 def finished(problem: Problem, tree: Tree) -> Tree:
