@@ -11,7 +11,6 @@ from odt_cli.fitting.dataset import Dataset
 from odt_cli.fitting.goal import Goal
 from odt_cli.fitting.named import checksum, load, load_dataset
 from odt_cli.fitting.settings import settings_from
-from odt_cli.solvers import constrained
 from odt_cli.solvers.options import Options
 
 BOTH = pytest.mark.parametrize("command", ["fit", "run"])
@@ -46,8 +45,6 @@ def classes(tmp_path):
     ],
 )
 def test_each_loss_of_classes(odt, classes, command, words, loss, objective):
-    if loss == "f1" and not hasattr(constrained, "search"):
-        pytest.skip("needs the constrained search")
     found = record(odt(command, classes, "--ignore", "sex", *STUMP, *words))
     assert (found["loss"], found["status"]) == (loss, "optimal")
     assert found["objective"] == found["lower_bound"] == pytest.approx(objective)
@@ -64,7 +61,6 @@ def test_each_loss_of_classes(odt, classes, command, words, loss, objective):
         (("--fair", "sex", "--max-gap", "0.5", "--fairness", "opportunity"), 3, 1 / 3),
     ],
 )
-@pytest.mark.skipif(not hasattr(constrained, "search"), reason="needs the constrained search")
 def test_each_rule(odt, classes, command, words, error, measure):
     found = record(odt(command, classes, *STUMP, *words))
     assert (found["error"], found["status"], found["free_objective"]) == (error, "optimal", 3)

@@ -64,7 +64,7 @@ class BestTree:
     def _keep(self, tree: Tree, cost: int) -> None:
         self.tree, self.cost[0], self._n_leaves = tree, cost, tree.n_leaves
         if self._watch:
-            self._watch.offer(self.objective, lambda: tree)
+            self._watch.offer(self.objective, lambda: tree, n_leaves=tree.n_leaves)
 
     def _announce_unbuilt(
         self, cost: int, n_leaves: int, build: Callable[[], Tree], needs_search: bool
@@ -73,4 +73,4 @@ class BestTree:
         costs = self.costs
         if self._watch and costs.objective(cost) <= costs.ceiling:
             rounding = 0.0 if costs.is_precise(cost, n_leaves) else costs.rounding(n_leaves)
-            self._watch.offer(costs.objective(cost) + rounding, build, needs_search)
+            self._watch.offer(costs.objective(cost) + rounding, build, needs_search, n_leaves)
