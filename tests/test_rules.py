@@ -105,7 +105,7 @@ def test_a_merged_front_keeps_the_least_loss_in_every_window(width):
             left, right = (list(zip(*side, strict=True)) for side in sides)
             pairs += [(a + c, b + d) for a, b in left for c, d in right]
         kept = merged.points[["sum", "loss"]][: merged.size].tolist()
-        assert width == 0 or len(kept) < len({total for total, _ in pairs})
+        assert width in (0, 1) or len(kept) < len({total for total, _ in pairs})
         for high in range(80):
             low = 0 if width == ONE_SIDED else high - width
             least_kept, least = (

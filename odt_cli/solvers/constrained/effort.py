@@ -14,7 +14,7 @@ from odt_cli.tree.flat import Tree
 
 UNLIMITED = 1 << 61
 _WORK_A_SECOND = 1e9
-_WORK_A_SEARCH = 300_000  # to set one up
+_WORK_A_SEARCH = 2_000_000  # to set one up
 _FIRST_SLICE = 300_000_000
 _GROWTH = 4
 
