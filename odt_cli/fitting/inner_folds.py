@@ -65,7 +65,7 @@ def observations(encoded: Encoded) -> Observations:
     rows = np.lexsort([*targets.T, contents])
     if table.folding is not None:
         return Observations(encoded, rows, table.folding.take(rows), table.n_rows)
-    if encoded.values.max() >= _COARSE:
+    if any(len(np.unique(feature)) > _COARSE for feature in encoded.values.T):
         return Observations(encoded, rows, Folding("group", "", contents[rows]), table.n_rows)
     counts = table.row_weights
     if counts is None or (counts % 1).any():
@@ -87,5 +87,7 @@ def _fingerprints(encoded: Encoded) -> np.ndarray:
     factors = np.random.default_rng(0).integers(1 << 63, size=len(features), dtype=np.uint64)
     prints = np.zeros(encoded.table.n_rows, np.uint64)
     for feature, factor in zip(features, factors, strict=True):
-        prints += feature.astype(np.uint64) * factor
+        # A float's bits are mostly high ones, which a product would push out.
+        bits = (feature.astype(np.float64) + 0.0).view(np.uint64)
+        prints += (bits ^ bits >> np.uint64(32)) * (factor | np.uint64(1))
     return prints

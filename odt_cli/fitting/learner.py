@@ -60,25 +60,32 @@ class Learner:
         return with_groupings(ordered, self.groupings)
 
     def _thresholds(self, options: Options) -> dict[int, np.ndarray]:
-        """Those that are kept, for each feature that has too many."""
+        """Those that are kept, for each feature that is not yet a few small ranks."""
         values = self.ordered.values
-        many = np.flatnonzero(values.max(axis=0) > _FEW_THRESHOLDS).tolist()
-        if not many or options.algo != "auto":
+        are_ranks = (values.max(axis=0) <= _FEW_THRESHOLDS) & (values.dtype.kind == "u")
+        if are_ranks.all() or options.algo != "auto":
             return {}
-        greedy = Options("cart", _GREEDY_DEPTH, min_support=max(2, options.min_support))
+        greedy = Options("cart", _GREEDY_DEPTH, min_support=options.min_support)
         tree = self.run(self.problem, greedy).tree
         nodes = [node for node, _ in nodes_with_rows(tree, self.problem.values, np.arange(len(values)))]
-        features, chosen = tree.feature[nodes], np.floor(tree.threshold[nodes])
-        count = int(np.clip(_QUANTILE_TESTS // len(many), 1, _QUANTILES))
+        count = int(np.clip(_QUANTILE_TESTS // np.count_nonzero(~are_ranks), 1, _QUANTILES))
         places = np.arange(1, count + 1) * len(values) // (count + 1)
-        return {at: np.union1d(np.sort(values[:, at])[places], chosen[features == at]) for at in many}
+        thresholds = {}
+        for at in np.flatnonzero(~are_ranks).tolist():
+            column = np.sort(values[:, at]).astype(np.float64)
+            wanted = distinct = column[np.append(True, column[1:] != column[:-1])]
+            if len(distinct) > _FEW_THRESHOLDS + 1:
+                wanted = np.append(column[places], tree.threshold[nodes][tree.feature[nodes] == at])
+            thresholds[at] = _midpoints_above(wanted, distinct)
+        return thresholds
 
     def _bins(self) -> np.ndarray:
         if not self.thresholds:
             return self.problem.values
-        binned = self.problem.values.astype(np.uint8, order="F")
-        for feature, kept in self.thresholds.items():
-            binned[:, feature] = np.searchsorted(kept, self.problem.values[:, feature])
+        binned = np.empty(self.problem.values.shape, np.uint8, order="F")
+        for feature, column in enumerate(self.problem.values.T):
+            kept = self.thresholds.get(feature)
+            binned[:, feature] = column if kept is None else np.searchsorted(kept, column)
         return binned
 
     def _regroup(self, tree: Tree) -> None:
@@ -103,3 +110,12 @@ class Learner:
             self._room -= len(added)
             self.problem = self.features_of(self.ordered).problem()
             self._binned = self._bins()
+
+
+def _midpoints_above(thresholds: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    """The same tests, each once and halfway between two values, where it suits held-out rows best."""
+    above = np.unique(np.searchsorted(distinct, thresholds, side="right"))
+    above = above[(above > 0) & (above < len(distinct))]
+    low, high = distinct[above - 1], distinct[above]
+    middle = low / 2 + high / 2
+    return np.where((low <= middle) & (middle < high), middle, low)
