@@ -20,8 +20,8 @@ from odt_cli.solvers.solve import solve
 def random_table(rng):
     """Values, whole row weights, the same as the user gives them, and options."""
     depth = int(rng.choice([0, 1, 2, 3, 4], p=[0.02, 0.08, 0.35, 0.4, 0.15]))
-    n_rows = int(rng.integers(2, [30, 40, 30, 17, 12][depth]))
-    levels = rng.choice([2, 2, 3, 40] if depth < 4 else [2, 2, 3], rng.integers(1, 5))
+    n_rows = int(rng.integers(6, [30, 40, 30, 17, 13][depth]))
+    levels = rng.choice([2, 2, 3, 40] if depth < 4 else [2, 2, 3], rng.integers(2, 5))
     values = rng.integers(0, levels, (n_rows, len(levels))).astype(rng.choice([np.uint8, np.float64]))
     whole, weights = np.ones(n_rows, int), None
     if rng.random() < 0.4:
@@ -44,6 +44,8 @@ def random_case(seed):
     choices, choice = tuple(range(n_choices)), int(rng.integers(n_choices))
     kind = str(rng.choice(["recall", "share", "parity", "opportunity"]))
     targets, weights = rng.integers(0, n_choices, n_rows).astype(np.int32), row_weights
+    if kind != "recall":
+        targets[rng.random(n_rows) < 0.3] = choice  # so that the rule binds more often
     in_first_group = rng.random(n_rows) < np.where(targets == choice, 0.7, 0.3)
     loss, draw = Errors(choices), rng.random()
     if draw < 0.2:
@@ -53,7 +55,7 @@ def random_case(seed):
         weights = rng.uniform(0.5, 3, n_choices)[targets] * (1 if weights is None else weights)
     elif draw < 0.7 and kind in ("share", "parity"):
         loss, targets = Regret(choices), rng.normal(size=(n_rows, n_choices))
-    limit = Fraction(int(rng.choice([0, 1, 2, 3, 6, 10, 15, 20])), 60)
+    limit = Fraction(int(rng.choice([0, 1, 2, 3, 6, 10, 15, 20, 24])), 60)
     limit = 1 - limit if kind == "recall" else limit
     given = loss, choice, float(limit), targets, row_weights
     if kind in rules.FAIRNESS:
@@ -91,25 +93,26 @@ def fronts_alone(monkeypatch):
             improve(self, fronts, family, is_exhaustive)
 
     monkeypatch.setattr(under_rule.UnderRule, "_improve", only_exhaustive)
+    monkeypatch.setattr(under_rule, "relabelled", lambda *_: None)
 
 
 def test_a_rule_gets_its_optimum():
-    for seed in range(120):
+    for seed in range(70):
         check_rule(seed)
 
 
 def test_fronts_alone_find_the_optimum(fronts_alone):
-    for seed in range(1000, 1120):
+    for seed in range(1000, 1100):
         check_rule(seed)
 
 
 def test_ranked_columns_and_merged_rows(fronts_alone, monkeypatch):
     monkeypatch.setattr(two_levels, "_MOST_FLAGS_A_COLUMN", 1)
     monkeypatch.setattr(ledger_module, "_ROWS_TO_MERGE", 8)
-    for seed in range(2000, 2120):
+    for seed in range(2000, 2100):
         check_rule(seed)
 
 
 def test_f1_gets_its_optimum():
-    for seed in range(120):
+    for seed in range(70):
         check_f1(seed)

@@ -27,6 +27,7 @@ from odt_cli.solvers.watch import Watch
 from odt_cli.tree.flat import Tree
 
 _LARGEST_DENOMINATOR = 1 << 31
+_FIRST_SLICE = 50_000_000
 _STEPS_WITHOUT_PROOF = 2  # in a round
 
 
@@ -54,7 +55,7 @@ class BestF1:
 
     def search(self) -> Ending:
         try:
-            for work in self._effort.slices():
+            for work in self._effort.slices(_FIRST_SLICE):
                 pending = list(self._open)
                 while pending:
                     pending += self._narrow(pending.pop(), work)

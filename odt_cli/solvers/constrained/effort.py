@@ -15,7 +15,6 @@ from odt_cli.tree.flat import Tree
 UNLIMITED = 1 << 61
 _WORK_A_SECOND = 1e9
 _WORK_A_SEARCH = 2_000_000  # to set one up
-_FIRST_SLICE = 300_000_000
 _GROWTH = 4
 
 
@@ -51,8 +50,8 @@ class Effort:
 
     @contextmanager
     def at_most(self, work: int) -> Iterator[None]:
-        """Leave the block quietly once it has spent that much. It may do so even past the limit on all work."""
-        self.meter.work_limit = self.meter.work + work
+        """Leave the block quietly once it has spent that much."""
+        self.meter.work_limit = min(self.meter.work + work, self._limit)
         try:
             yield
         except Halted:
@@ -61,9 +60,9 @@ class Effort:
         finally:
             self.meter.work_limit = self._limit
 
-    def slices(self) -> Iterator[int]:
+    def slices(self, first: int) -> Iterator[int]:
         """The work for each search of a round. It grows fast, because a search that is cut short starts anew."""
-        work = max(1, min(_FIRST_SLICE, self.horizon // 20))
+        work = max(1, min(first, self.horizon // 20))
         while True:
             yield work
             self.spend()

@@ -23,11 +23,30 @@ _WORK_A_STEP = 20_000  # of Python
 _BYTES_AN_ENTRY = 250
 
 
+@dataclass(frozen=True)
+class Totals:
+    """Over the rows of a node."""
+
+    losses: np.ndarray  # for each choice
+    tilted: np.ndarray
+    least_sum: int  # of the negative amounts
+    most_sum: int  # of the positive ones
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.losses + other.losses,
+            self.tilted + other.tilted,
+            self.least_sum + other.least_sum,
+            self.most_sum + other.most_sum,
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Free:
     """Any subtree on these rows within a depth and a number of leaves."""
 
     rows: np.ndarray  # in rising order
+    totals: Totals
     depth: int
     leaves: int
     least: int  # a lower bound on the tilted cost
@@ -37,7 +56,7 @@ class Free:
 class Fixed:
     """The subtrees with one given test at the top."""
 
-    rows: np.ndarray
+    totals: Totals
     test: Test
     left: "Family"
     right: "Family"
@@ -66,7 +85,12 @@ class FrontSearch:
     def all_trees(self, least: int) -> Free:
         depth = self._options.depth
         rows = np.arange(self._ledger.n_rows, dtype=np.int32)
-        return Free(rows, *_binding(depth, self._options.max_leaves or 1 << depth, len(rows)), least)
+        return Free(
+            rows,
+            self._totals(rows),
+            *_binding(depth, self._options.max_leaves or 1 << depth, len(rows)),
+            least,
+        )
 
     def trees_like(self, tree: Tree, levels: int) -> Family:
         """The trees that differ from this one only in its labels and in its subtrees of at most that many levels."""
@@ -82,7 +106,7 @@ class FrontSearch:
             test = int(tree.feature[node]), tree.threshold[node]
             left, right = self._sides(rows, test)
             return self._fixed(
-                rows, test, family(node + 1, left, depth - 1), family(tree.right[node], right, depth - 1)
+                test, family(node + 1, left, depth - 1), family(tree.right[node], right, depth - 1)
             )
 
         return family(0, np.arange(self._ledger.n_rows, dtype=np.int32), self._options.depth)
@@ -103,7 +127,7 @@ class FrontSearch:
             test, left, right = source
             return Sketch(test=test, sides=(left.sketch(point["left"]), right.sketch(point["right"])))
 
-        points = self._leaf_points(family.rows, limits)
+        points = self._leaf_points(family.totals, limits)
         yield Front(points, sketch)
         for fixed in [family] if isinstance(family, Fixed) else self._open_tests(family, limits):
             if fixed.least <= limits.most_tilted and (sides := self._side_fronts(fixed, limits)):
@@ -118,12 +142,12 @@ class FrontSearch:
             last = front
         return last
 
-    def _leaf_points(self, rows: np.ndarray, limits: Limits) -> np.ndarray:
+    def _leaf_points(self, totals: Totals, limits: Limits) -> np.ndarray:
         """A leaf's point has in `right` whether it gives the rule's choice."""
         ledger, choice = self._ledger, self._ledger.choice
-        self._effort.spend(_WORK_A_STEP + 10 * len(rows))
-        losses, costs = (table[rows].sum(axis=0).tolist() for table in (ledger.losses, self.tilt.costs))
-        giving = int(ledger.amounts[rows].sum()), losses.pop(choice), costs.pop(choice), LEAF, NO_PART, 1
+        self._effort.spend(_WORK_A_STEP)
+        losses, costs = totals.losses.tolist(), totals.tilted.tolist()
+        giving = totals.least_sum + totals.most_sum, losses.pop(choice), costs.pop(choice), LEAF, NO_PART, 1
         withholding = 0, min(losses), min(costs), LEAF, NO_PART, 0
         points = sorted(point for point in (giving, withholding) if limits.admit(*point[:3]))
         if len(points) == 2:
@@ -135,8 +159,7 @@ class FrontSearch:
     def _side_fronts(self, fixed: Fixed, limits: Limits) -> tuple[Front, Front] | None:
         """The right side's limits are the tighter, for the left side's front is then known."""
         most_loss, most_tilted = limits.most_loss - self._ledger.split, limits.most_tilted - self.tilt.split
-        amounts = self._ledger.amounts[fixed.right.rows]
-        least_sum, most_sum = int(np.minimum(amounts, 0).sum()), int(np.maximum(amounts, 0).sum())
+        least_sum, most_sum = fixed.right.totals.least_sum, fixed.right.totals.most_sum
         left = self._front(
             fixed.left,
             Limits(
@@ -172,7 +195,7 @@ class FrontSearch:
             key = frozenset((_digest(side), most) for side, most in sides)
             if key not in seen:
                 seen.add(key)
-                yield self._fixed(rows, test, *(self._free(side, depth, most) for side, most in sides))
+                yield self._fixed(test, *(self._free(side, depth, most) for side, most in sides))
 
     def _open_thresholds(
         self, rows: np.ndarray, feature: int, depth: int, leaves: tuple[int, int], most_tilted: int
@@ -220,11 +243,24 @@ class FrontSearch:
         goes_left = self._ledger.values[rows, feature] <= np.float64(threshold)
         return rows[goes_left], rows[~goes_left]
 
-    def _free(self, rows: np.ndarray, depth: int, leaves: int) -> Free:
-        return Free(rows, *_binding(depth, leaves, len(rows)), self._least(rows, depth, leaves, False))
+    def _totals(self, rows: np.ndarray) -> Totals:
+        self._effort.spend(_WORK_A_STEP + 20 * len(rows))
+        amounts = self._ledger.amounts[rows]
+        losses, tilted = (table[rows].sum(axis=0) for table in (self._ledger.losses, self.tilt.costs))
+        return Totals(losses, tilted, int(np.minimum(amounts, 0).sum()), int(np.maximum(amounts, 0).sum()))
 
-    def _fixed(self, rows: np.ndarray, test: Test, left: Family, right: Family) -> Fixed:
-        return Fixed(rows, test, left, right, left.least + right.least + self.tilt.split)
+    def _free(self, rows: np.ndarray, depth: int, leaves: int) -> Free:
+        return Free(
+            rows,
+            self._totals(rows),
+            *_binding(depth, leaves, len(rows)),
+            self._least(rows, depth, leaves, False),
+        )
+
+    def _fixed(self, test: Test, left: Family, right: Family) -> Fixed:
+        return Fixed(
+            left.totals + right.totals, test, left, right, left.least + right.least + self.tilt.split
+        )
 
     def _least(self, rows: np.ndarray, depth: int, leaves: int, is_relaxed: bool) -> int:
         """A lower bound on the tilted cost, all but exact; if `is_relaxed`, with leaves of any size."""

@@ -12,6 +12,7 @@ from odt_cli.solvers.constrained.effort import Effort, Halted, Solved
 from odt_cli.solvers.constrained.front_search import Family, FrontSearch
 from odt_cli.solvers.constrained.fronts import Limits
 from odt_cli.solvers.constrained.ledger import Ledger, Scored, Tilt
+from odt_cli.solvers.constrained.relabelling import relabelled
 from odt_cli.solvers.constrained.tidying import tidied
 from odt_cli.solvers.constrained.two_levels import Tests, bytes_needed
 from odt_cli.solvers.options import Options
@@ -22,7 +23,7 @@ from odt_cli.tree.flat import Tree
 
 _STEPS_WITHOUT_PROOF = 4  # in a round
 _CLOSE_ENOUGH = 0.05  # of the gap: no other multiplier could raise the bound by more
-_WORK_FOR_LABELS = 20_000_000
+_FIRST_SLICE = 10_000_000
 _FIRST_STEP = 16  # the first target is the bound plus the gap divided by this
 
 
@@ -49,7 +50,7 @@ class UnderRule:
     def search(self) -> Ending:
         ending = Ending()
         try:
-            for work in self._effort.slices():
+            for work in self._effort.slices(_FIRST_SLICE):
                 if self._round(work):
                     break
         except Halted:
@@ -61,7 +62,7 @@ class UnderRule:
     def _round(self, work: int) -> bool:
         """Searches of that much work each. True if nothing more can be done."""
         work_left = self._effort.horizon - self._effort.meter.work
-        # A tilted tree is of use only once it has been made to obey the rule, so there must be time after it.
+        # A tilted tree is at its best only once it has been repaired, so there must be time left for that.
         short = min(work, max(work_left // 4, self._effort.horizon // 16))
         if self._free is None or not self._free.is_complete:
             is_binding = self._free is None or self._hull_edge() is not None
@@ -75,14 +76,13 @@ class UnderRule:
         if self._gap <= 0:
             return True
         self._effort.spend()
-        if bytes_needed(self._ledger) > available_memory() // 2:
-            return is_complete
-        for levels in range(1, min(3, self._options.depth)):
+        has_memory = bytes_needed(self._ledger) < available_memory() // 2
+        for levels in range(min(3 if has_memory else 1, self._options.depth)):
             for tree in dict.fromkeys([*self._trees_around_the_limit(), self._best.tree]):
                 with self._effort.at_most(short // 2):
                     self._improve(fronts, fronts.trees_like(tree, levels))
                 self._effort.spend()
-        if is_complete:
+        if is_complete and has_memory:
             self._improve(fronts, fronts.all_trees(least), is_exhaustive=True)
         return is_complete
 
@@ -90,8 +90,7 @@ class UnderRule:
         best = min(self._seen, key=lambda seen: seen.loss).tree
         problem = replace(self._problem, rule=None, start=best if self._free else self._problem.start)
         self._free = self._effort.solve(problem, self._options, work)
-        scored = self._ledger.scored(self._free.tree)
-        self._consider(scored)
+        scored = self._take_up(self._free.tree)
         self._watch.raise_bound(min(self._free.bound, self._watch.objective))
         if self._free.is_proved:
             self._least_loss = max(self._least_loss, scored.loss)
@@ -104,23 +103,22 @@ class UnderRule:
         for step in count(1):
             multiplier = self._multiplier()
             tilt = Tilt(self._ledger, multiplier)
-            fronts = FrontSearch(self._ledger, tilt, self._options, self._effort, self._tests)
-            for tree in self._trees_around_the_limit():
-                with self._effort.at_most(_WORK_FOR_LABELS):
-                    self._improve(fronts, fronts.trees_like(tree, 0))
             start = min(self._seen, key=lambda seen: seen.loss + multiplier * seen.sum)
             problem, options = tilt.for_auto(slice(None), self._options)
             # The caller's start may have tests that only matter under the rule, and that the free tree has lost.
             guide, self._start = self._start or start.tree, None
             solved = self._effort.solve(replace(problem, start=guide), options, work)
-            found, least = self._ledger.scored(solved.tree), tilt.least_from_auto(solved.bound)
-            self._consider(found)
+            found, least = self._take_up(solved.tree), tilt.least_from_auto(solved.bound)
             self._raise_bound(tilt.least_loss(least))
             gain = start.loss - found.loss + multiplier * (start.sum - found.sum)
             is_settled = gain <= _CLOSE_ENOUGH * self._gap or self._gap <= 0
             if is_settled or (not solved.is_complete and step >= _STEPS_WITHOUT_PROOF):
                 break
-        return fronts, least, solved.is_complete
+        return (
+            FrontSearch(self._ledger, tilt, self._options, self._effort, self._tests),
+            least,
+            solved.is_complete,
+        )
 
     def _hull_edge(self) -> tuple[Scored, Scored] | None:
         """Of the trees seen, the two whose mixture would meet the rule's limit with the least loss.
@@ -176,6 +174,14 @@ class UnderRule:
             if is_exhaustive and not fronts.buffers.has_overflowed:
                 self._raise_bound(least)
             target, step = target + step, 2 * step
+
+    def _take_up(self, tree: Tree) -> Scored:
+        """Consider a tree from `auto` as it is, and with other labels. Quick enough to do even after a stop."""
+        scored = self._ledger.scored(tree)
+        self._consider(scored)
+        if self._ledger.n_choices > 1 and (repaired := relabelled(tree, self._ledger)):
+            self._consider(repaired)
+        return scored
 
     def _consider(self, scored: Scored) -> None:
         self._seen.append(scored)
