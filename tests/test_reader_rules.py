@@ -107,10 +107,29 @@ def test_a_later_file_that_contradicts_the_decimal_mark_is_refused(tmp_path):
         assert read_rows(written(tmp_path, new), schema, Reading(decimal=",")).columns["w"].values[0] == 1.125
 
 
+def test_typed_numbers_settle_no_decimal_mark(tmp_path):
+    feature = (
+        read(written(tmp_path, pd.DataFrame({"w": [0.5, 9.0], "y": "a"}).to_parquet())).columns[0].feature
+    )
+    schema = Schema(("w", "y"), ("y",), (feature,))
+    with pytest.raises(InputError, match=r"row 1: '1,125' .*--decimal"):
+        read_rows(written(tmp_path, "w;y\n1,125;a\n"), schema)
+    assert read_rows(written(tmp_path, 'w,y\n"1,125",a\n'), schema).columns["w"].values[0] == 1125
+
+
+@pytest.mark.parametrize("cells", [["2024-01-01T10:00+02:00"], pd.to_datetime(["2024-01-01T10:00+02:00"])])
+def test_a_time_zone_that_training_lacked_gets_a_note(cells):
+    sheet = from_memory(pd.DataFrame({"at": cells}), ["at"])
+    for suffix, n_notes in (("", 1), (" UTC", 0)):
+        schema = Schema(("at",), (), (Feature("at", "timestamp", suffix=suffix),))
+        assert len(read_rows(sheet, schema).notes) == n_notes
+
+
 def test_order(odt, tmp_path):
     path = written(tmp_path, "size,y\n" + "S,a\nXL,b\nM,a\nl,b\nNA,b\n" * 2)
     result = odt("fit", path, "--depth", 1, "--order", "size=XS,S,M,L,XL")
     assert "size <= M -> a" in result.stdout and "'l' to 'L' in size" in result.stderr
+    assert "Read as missing: 'NA' in size" in result.stderr
     assert "row 2: 'XL' is not among the values of --order" in refusal(
         odt("fit", path, "--order", "size=S,M,L")
     )

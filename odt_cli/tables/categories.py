@@ -1,4 +1,4 @@
-"""Columns of categories, and labels."""
+"""Which cells of a column are one category."""
 
 import re
 import unicodedata
@@ -11,9 +11,8 @@ import numpy as np
 from odt_cli.tables.cells import Words
 from odt_cli.tables.columns import Column, Feature
 from odt_cli.tables.notes import Notes, Topic, are_few
-from odt_cli.tables.spellings import MISSING, TRUTH, category_finder, tidy, without_zero_decimals
+from odt_cli.tables.spellings import TRUTH, category_finder, tidy, without_zero_decimals
 
-READ_AS_MISSING = Topic("Read as missing", "--missing sets the words for that")
 _MERGED = Topic("Taken as one value", "--categorical keeps them apart")
 _TRIMMED = Topic("Taken as one value, as they look alike")
 _KEPT_APART = Topic("Kept apart, although spelt nearly alike")
@@ -60,16 +59,6 @@ def match_categories(feature: Feature, words: Words, notes: Notes) -> Column:
         if is_respelt and not _is_same_value(tidy(cell), feature.categories[code]):
             notes.add(_RESPELT, f"{cell!r} to {feature.categories[code]!r} in {feature.name}")
     return _column(feature, words, codes)
-
-
-def without_missing(feature: Feature, words: Words, notes: Notes) -> Words:
-    """With null for the words that mean missing. Among categories such a word could be a value: NA is a region."""
-    kept = words.without(MISSING if feature.missing is None else feature.missing)
-    if feature.missing is None and kept.distinct.null_count > words.distinct.null_count:
-        before, after = words.distinct.to_pylist(), kept.distinct.to_pylist()
-        for word in sorted({old for old, new in zip(before, after, strict=True) if old != new}):
-            notes.add(READ_AS_MISSING, f"{word!r} in {feature.name}")
-    return kept
 
 
 def _column(feature: Feature, words: Words, codes: list[int]) -> Column:

@@ -5,6 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
+from odt_cli.tables.spellings import MISSING
+
 Kind = Literal["number", "category", "date", "timestamp", "time"]
 Mark = Literal[".", ","]  # the decimal one
 Order = Literal["dmy", "mdy"]
@@ -26,6 +28,7 @@ class Feature:
     prefix: str = ""  # the unit, as it was written around the numbers
     suffix: str = ""
     decimal: Mark = "."
+    is_decimal_open: bool = False  # training did not show the mark, as when its numbers were typed
     dates: Order | None = None
     blanks: tuple[str, ...] = ()  # words among the numbers or dates, which count as missing
     missing: tuple[str, ...] | None = None  # the user's words for a missing value; None is the usual ones
@@ -37,6 +40,10 @@ class Feature:
     spellings: tuple[
         str, ...
     ] = ()  # some cells that differed from their category in more than case and spaces
+
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        return MISSING if self.missing is None else self.missing
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from collections.abc import Collection
 import numpy as np
 
 from odt_cli.support.errors import InputError
+from odt_cli.tables.category_columns import ordered_column
 from odt_cli.tables.columns import Column, unnamed
-from odt_cli.tables.kinds import read_column, read_in_order
+from odt_cli.tables.kinds import read_column
 from odt_cli.tables.notes import Notes, Topic
 from odt_cli.tables.sheet import Sheet
 
@@ -30,7 +31,7 @@ def read_features(
     orders = _orders(sheet, positions, numeric)
     for at in positions:
         if at in orders:
-            columns.append(read_in_order(sheet, at, orders[at], notes))
+            columns.append(ordered_column(sheet, at, orders[at], notes))
             continue
         is_forced = at in categorical or at in numeric
         column = read_column(

@@ -3,27 +3,23 @@
 An option decides first, then the type that the file or the frame declares, and last the cells' spelling.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from odt_cli.support.errors import InputError
 from odt_cli.support.wording import counted, listed
 from odt_cli.tables import dates, numbers
-from odt_cli.tables.categories import READ_AS_MISSING, find_categories, match_categories, without_missing
-from odt_cli.tables.cells import Words, declared_order, mask, matching, words_of
+from odt_cli.tables.category_columns import category_column
+from odt_cli.tables.cells import Words, mask, matching, words_of
 from odt_cli.tables.columns import Column, Feature
 from odt_cli.tables.date_columns import settle_dates, short_years
-from odt_cli.tables.limits import MAX_CATEGORIES
-from odt_cli.tables.notes import Notes, Topic, are_few
+from odt_cli.tables.notes import READ_AS_MISSING, Notes, Topic, are_few
 from odt_cli.tables.number_columns import given_mark, settle_numbers
 from odt_cli.tables.parsed import Parsed, refuse_any
-from odt_cli.tables.sheet import Cells, Declared, Sheet
-from odt_cli.tables.spellings import MISSING, tidy
+from odt_cli.tables.sheet import Declared, Sheet
 from odt_cli.tables.typed import booleans_as_numbers, dates_if_midnight, kind_of, native, typed_column
 
 _MANY = 32  # distinct values; fewer are never taken for identifiers unless no two rows agree
@@ -43,28 +39,29 @@ def read_column(
     """None for text that names the rows instead of grouping them."""
     notes = notes or Notes()
     cells, declared = native(sheet.cells(position)), sheet.declared(position)
-    mark = given_mark(sheet, declared) or sheet.decimal
-    feature = Feature(
-        sheet.names[position],
-        "number",
-        decimal=mark or ".",
-        missing=sheet.reading.missing,
-        is_fraction=bool(declared.is_percent),
-    )
     cells = booleans_as_numbers(cells) if wanted == "number" else cells
     kind = kind_of(cells)
     if wanted == "category" or (kind == "category" and wanted is None):
-        return _declared_categories(feature, cells, declared, notes)
-    if kind == "number":
-        return typed_column(feature, cells)
-    if kind == "timestamp":
-        return dates_if_midnight(typed_column(replace(feature, kind=kind), cells))
-    missing = MISSING if feature.missing is None else feature.missing
-    may_be_plain = kind is None and not declared.is_text and not declared.date_format
-    if may_be_plain and (plain := numbers.plain_numbers(cells, mark, missing)) is not None:
-        return typed_column(feature, plain)
+        return category_column(sheet, position, words_of(cells), notes, as_spelt=True)
+    mark = sheet.decimal if kind is None and not declared.has_numbers else sheet.reading.decimal
+    feature = Feature(
+        sheet.names[position],
+        "timestamp" if kind == "timestamp" else "number",
+        decimal=mark or ".",
+        is_decimal_open=mark is None and kind != "timestamp",
+        missing=sheet.reading.missing,
+        is_fraction=bool(declared.is_percent),
+    )
+    if kind in ("number", "timestamp"):
+        return dates_if_midnight(typed_column(feature, cells))
+    if kind is None and not declared.is_text and not declared.date_format:
+        plain = numbers.plain_numbers(
+            cells, given_mark(sheet, declared) or sheet.decimal, feature.missing_words
+        )
+        if plain is not None:
+            return typed_column(feature, plain)
     words = words_of(cells)
-    present = words.without(missing)
+    present = words.without(feature.missing_words)
     if wanted == "number" or declared.is_number:
         return _accepted(settle_numbers(feature, present, sheet, declared), notes)
     if declared.date_format:
@@ -75,70 +72,7 @@ def read_column(
         if _is_convincing(parsed) and not (declared.is_text and _stays_text(parsed)):
             _refuse_many_strays(parsed)
             return _accepted(parsed, notes)
-    if _names_rows(present):
-        return None
-    return _categories(feature, words, notes, is_declared=declared.is_text, as_spelt=declared.is_text)
-
-
-def read_in_order(sheet: Sheet, position: int, order: Sequence[str], notes: Notes) -> Column:
-    """As the categories of `order`, which must cover the column."""
-    feature = _ordered(Feature(sheet.names[position], "category", missing=sheet.reading.missing), order)
-    words = words_of(sheet.cells(position))
-    column = match_categories(feature, words, notes)
-    is_unlisted = np.bincount(words.codes[column.values > len(order)], minlength=len(words.distinct)) > 0
-    refuse_any(
-        feature, words, is_unlisted, "is not among the values of --order; add it there, or to --missing"
-    )
-    return column
-
-
-def are_declared_text(cells: Cells, declared: Declared) -> bool:
-    """Whether the source has a null of its own for these cells, and has said that each spelling is a value."""
-    return declared.is_text or kind_of(native(cells)) == "category"
-
-
-def _declared_categories(feature: Feature, cells: Cells, declared: Declared, notes: Notes) -> Column:
-    words = words_of(cells)
-    if (order := declared_order(cells)) is not None:
-        kept = [
-            name for name in dict.fromkeys(map(tidy, order)) if name not in ("", *(feature.missing or ()))
-        ]
-        _check_count(feature, len(kept))
-        find_categories(feature, words, notes, as_spelt=True)  # for its notes on spellings that look alike
-        return match_categories(_ordered(feature, kept), words, notes)
-    return _categories(feature, words, notes, are_declared_text(cells, declared), as_spelt=True)
-
-
-def _ordered(feature: Feature, order: Sequence[str]) -> Feature:
-    return replace(feature, kind="category", categories=tuple(map(tidy, order)), is_ordered=True)
-
-
-def _categories(feature: Feature, words: Words, notes: Notes, is_declared: bool, as_spelt: bool) -> Column:
-    _check_count(feature, words.n_distinct)
-    column = read_categories(feature, words, notes, is_declared, as_spelt)
-    lowered = tuple(category.lower() for category in column.feature.categories)
-    if lowered in (("false", "true"), ("false",), ("true",)):
-        return column.described(categories=lowered)
-    return column
-
-
-def read_categories(
-    feature: Feature, words: Words, notes: Notes, is_declared: bool, as_spelt: bool
-) -> Column:
-    """Declared text has no words for missing but those that the user gives."""
-    feature = Feature(feature.name, "category", missing=feature.missing)
-    if not is_declared or feature.missing is not None:
-        words = without_missing(feature, words, notes)
-    if is_declared and words.n_rows_with(matching(words.written, r"^\s*$")):
-        notes.add(Topic(READ_AS_MISSING.heading), f"empty text in {feature.name}")
-    return find_categories(feature, words, notes, as_spelt)
-
-
-def _check_count(feature: Feature, count: int) -> None:
-    if count > MAX_CATEGORIES:
-        raise InputError(
-            f"column {feature.name!r} has {count:,} categories; the limit is {MAX_CATEGORIES:,}: leave it out"
-        )
+    return None if _names_rows(present) else category_column(sheet, position, words, notes)
 
 
 def _guesses(

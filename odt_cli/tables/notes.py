@@ -15,6 +15,9 @@ class Topic:
     remedy: str = ""  # the option that overrules; a table in memory has no options
 
 
+READ_AS_MISSING = Topic("Read as missing", "--missing sets the words for that")
+
+
 class Notes:
     """Remarks on many columns, gathered into one line for each topic."""
 

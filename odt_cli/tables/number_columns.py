@@ -33,12 +33,14 @@ def settle_numbers(feature: Feature, words: Words, sheet: Sheet, declared: Decla
     mark = given or numerals.evident_mark() or sheet.decimal
     complaint = f"may have a mark for decimals or for thousands; {_GIVE_THE_MARK}"
     doubt = None if given else Doubt(_doubtful(numerals, mark), complaint)
+    shown = sheet.reading.decimal if declared.has_numbers else mark
     mark = mark or "."
     feature = replace(
         feature,
         prefix=prefix,
         suffix=suffix,
-        decimal=mark,
+        decimal=shown or ".",
+        is_decimal_open=shown is None,
         has_thousands=bool(numerals.with_thousands(mark).any()),
         has_limits=has_limits,
     )
@@ -52,13 +54,17 @@ def follow_numbers(feature: Feature, words: Words, sheet: Sheet, declared: Decla
     numerals = Numerals(unlimited, (feature.prefix, feature.suffix))
     if mark := given_mark(sheet, declared):
         return Parsed(feature, words, _values(feature, text, numerals, mark))
-    mark, other = feature.decimal, OTHER_MARK[feature.decimal]
-    doubtful = np.zeros(len(text), dtype=bool)
-    if numerals.evident_mark() == other:
-        doubtful = numerals.ambiguous()
-    elif numerals.only_with(other).any() or (sheet.decimal == other and not feature.has_thousands):
-        doubtful = numerals.ambiguous() & numerals.with_thousands(mark)
-    complaint = f"would be read as in training, but this file seems to have another mark; {_GIVE_THE_MARK}"
+    mark = feature.decimal
+    other, evident = OTHER_MARK[mark], numerals.evident_mark()
+    if feature.is_decimal_open:
+        allows_thousands = mark in (evident, sheet.decimal)
+    else:
+        allows_thousands = feature.has_thousands or sheet.decimal != other
+    doubtful = numerals.ambiguous()
+    if evident != other:
+        is_trusted = allows_thousands and not numerals.only_with(other).any()
+        doubtful = doubtful & numerals.with_thousands(mark) & (not is_trusted)
+    complaint = f"may have another decimal mark than training had; {_GIVE_THE_MARK}"
     return Parsed(feature, words, _values(feature, text, numerals, mark), Doubt(doubtful, complaint))
 
 

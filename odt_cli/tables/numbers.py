@@ -141,7 +141,7 @@ def _has_leading_zeros(text: Any) -> bool:
     """Told from the bytes, which is several times as fast as Arrow's functions."""
     for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
         _, offsets, characters = chunk.buffers()
-        width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
+        width: Any = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
         starts = np.frombuffer(offsets, width)[chunk.offset : chunk.offset + len(chunk) + 1]
         if starts[-1] - starts[0] > len(chunk) - chunk.null_count:  # or each is a single digit
             firsts = np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip")

@@ -9,18 +9,20 @@ import numpy as np
 import pyarrow.compute as pc
 
 from odt_cli.support.errors import InputError
+from odt_cli.tables.category_columns import is_declared_text, unordered_column
 from odt_cli.tables.cells import mask, words_of
 from odt_cli.tables.columns import Column, Feature
-from odt_cli.tables.kinds import are_declared_text, read_categories, read_column
+from odt_cli.tables.kinds import read_column
 from odt_cli.tables.limits import MAX_CLASSES
 from odt_cli.tables.measurements import are_measurements, are_too_many
 from odt_cli.tables.notes import Notes, are_few
-from odt_cli.tables.numbers import LIMIT, Numerals, usual_unit
+from odt_cli.tables.number_columns import given_mark
+from odt_cli.tables.numbers import LIMIT, Numerals, plain_numbers, usual_unit
 from odt_cli.tables.parsed import refuse_any
 from odt_cli.tables.settled import read_as
 from odt_cli.tables.sheet import Sheet
 from odt_cli.tables.spellings import MISSING, NO_NUMBER
-from odt_cli.tables.typed import kind_of, native
+from odt_cli.tables.typed import kind_of, native, typed_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +36,21 @@ class Target:
 
 def holds_measurements(sheet: Sheet, position: int) -> bool:
     """Whether this target looks like regression."""
-    cells = sheet.cells(position)
-    if are_declared_text(cells, sheet.declared(position)):
+    if is_declared_text(sheet, position):
         return False
+    cells, declared = native(sheet.cells(position)), sheet.declared(position)
     missing = (*MISSING, *NO_NUMBER) if sheet.reading.missing is None else sheet.reading.missing
+    given, kind = given_mark(sheet, declared), kind_of(cells)
+    plain = plain_numbers(cells, given or sheet.decimal, missing) if kind is None else None
+    if kind == "number" or plain is not None:
+        feature = Feature(sheet.names[position], "number", missing=sheet.reading.missing)
+        column = typed_column(feature, cells if plain is None else plain)
+        present = column.values[~column.missing()]
+        return are_measurements(present) or are_measurements(np.unique(present), sheet.n_rows)
     distinct = words_of(cells).without(missing).distinct.drop_null()
     sample = pc.replace_substring_regex(distinct[:1000], LIMIT, "")
     numerals = Numerals(sample, usual_unit(sample))
-    mark = sheet.reading.decimal or numerals.evident_mark() or sheet.decimal or "."
+    mark = given or numerals.evident_mark() or sheet.decimal or "."
     values = numerals.values(mark).drop_null().to_numpy()
     are_numbers = len(values) > 0.9 * len(sample)
     return are_numbers and (are_too_many(len(distinct), sheet.n_rows) or are_measurements(values))
@@ -52,7 +61,6 @@ def read_classes(sheet: Sheet, position: int, as_spelt: bool = False) -> Target:
     name, cells = sheet.names[position], sheet.cells(position)
     words = words_of(cells)
     count = len(words.distinct.drop_null())
-    is_declared = are_declared_text(cells, sheet.declared(position))
     if not (as_spelt or kind_of(native(cells)) == "category") and are_too_many(count, sheet.n_rows):
         raise InputError(
             f"the target {name!r} has {count:,} values in {sheet.n_rows:,} rows; name another with --target, "
@@ -60,8 +68,8 @@ def read_classes(sheet: Sheet, position: int, as_spelt: bool = False) -> Target:
         )
     # Spellings may merge, but a hopeless column is refused before that work.
     check_classes(name, count if count > 10 * MAX_CLASSES else 0)
-    notes, feature = Notes(), Feature(name, "category", missing=sheet.reading.missing)
-    column = read_categories(feature, words, notes, is_declared, as_spelt or is_declared)
+    notes = Notes()
+    column = unordered_column(sheet, position, words, notes, as_spelt)
     names = column.feature.categories
     check_classes(name, len(names))
     are_whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", label) for label in names)
@@ -117,7 +125,10 @@ def read_held_out(target: Target, sheet: Sheet) -> Target:
 
 def check_classes(name: str, count: int) -> None:
     if count > MAX_CLASSES:
-        raise InputError(f"the target {name!r} has {count:,} classes; the limit is {MAX_CLASSES:,}")
+        raise InputError(
+            f"the target {name!r} has {count:,} classes; the limit is {MAX_CLASSES:,}. "
+            "If they are quantities, use the squared loss"
+        )
 
 
 def read_weights(sheet: Sheet, position: int, needed: np.ndarray) -> np.ndarray:
