@@ -108,7 +108,7 @@ def averaged_up(at_leaves: np.ndarray, weights: np.ndarray, right: np.ndarray) -
 
 def by_node(at_leaves: dict[int, Any], n_nodes: int, dtype: type = np.float64) -> np.ndarray:
     """An array with these entries at the leaves, and zeros at the other nodes."""
-    given = np.array(list(at_leaves.values()), dtype=dtype)
+    given: np.ndarray = np.array(list(at_leaves.values()), dtype=dtype)
     array: np.ndarray = np.zeros((n_nodes, *given.shape[1:]), dtype=dtype)
     array[list(at_leaves)] = given
     return array
