@@ -21,6 +21,7 @@ from odt_cli.fitting.goal import Goal
 from odt_cli.fitting.settings import Settings, settings_from
 from odt_cli.fitting.training_set import TrainingSet, training_set
 from odt_cli.solvers.options import APPLIES_TO, MAX_THREADS
+from odt_cli.support.clock import Clock
 from odt_cli.support.errors import InputError, OptionError
 from odt_cli.tables.features import read_features
 from odt_cli.tables.frames import from_memory
@@ -93,9 +94,12 @@ class OptimalTree(FittedTree):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, sensitive_features: Any = None) -> Self:
         self.__dict__.pop("tree_", None)  # a failed fit must not leave an earlier tree in use
+        clock = Clock()  # reading X counts against the time limit
         with _parameters_named():
             table, choices = self._training_set(X, y, sample_weight, sensitive_features)
-            fit = fit_model(table, self._settings(table.n_rows))
+            settings = self._settings(table.n_rows)
+            clock.limit = settings.options.timeout
+            fit = fit_model(table, settings, clock=clock)
         self._keep(fit.model, choices)
         self._is_loaded = False
         self.features_ = {

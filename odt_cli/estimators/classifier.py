@@ -163,13 +163,12 @@ class OptimalTreeClassifier(ClassifierMixin, OptimalTree):
         return self._fit(X, y, sample_weight, sensitive_features)
 
     def predict(self, X: Any) -> np.ndarray:
-        leaves = self._leaves(X)
-        return self.classes_.take(self.tree_.loss.choice(self.tree_.values)).take(leaves)
+        chosen = self._model.loss.choice(self._model.values)
+        return self._answers(X, self.classes_.take(chosen))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the training weight in the row's leaf, smoothed if the size was chosen."""
-        leaves = self._leaves(X)
-        return self.tree_.estimates.take(leaves, axis=0)
+        return self._answers(X, self._model.estimates)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         with np.errstate(divide="ignore"):

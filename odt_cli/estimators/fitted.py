@@ -15,10 +15,11 @@ from odt_cli.estimators.inputs import as_table, column_names, numbered_names
 from odt_cli.support.errors import InputError
 from odt_cli.tables.columns import Feature
 from odt_cli.tables.frames import from_memory
-from odt_cli.tables.matching import read_rows
+from odt_cli.tables.matching import gap_note, read_rows
 from odt_cli.tables.sheet import Sheet, distinct_names, unnamed
 from odt_cli.tree.model import Model
 from odt_cli.tree.model_file import save_model
+from odt_cli.tree.routing import Router
 from odt_cli.tree.show.rendering import rendered
 
 _FORMATS = ("text", "rules", "dot", "svg", "png", "sql", "python")
@@ -34,12 +35,12 @@ class FittedTree(BaseEstimator):
 
     def apply(self, X: Any) -> np.ndarray:
         """The number of the leaf that each row reaches; nodes are numbered in preorder."""
-        return self._leaves(X)
+        return self._answers(X, np.arange(self._model.node_count))
 
     def decision_path(self, X: Any) -> sparse.csr_matrix:
         """Rows x nodes, with 1 at each node that the row passes."""
-        leaves = self._leaves(X)
-        shape = self.tree_.shape
+        shape = self._model.shape
+        leaves = self._answers(X, np.arange(shape.n_nodes))
         paths = {0: [0]}
         for node in shape.splits():
             for child in (node + 1, int(shape.right[node])):
@@ -50,29 +51,24 @@ class FittedTree(BaseEstimator):
 
     def explain(self, X: Any) -> np.ndarray:
         """The rule of each row's leaf, in words."""
-        leaves = self._leaves(X)
-        rules = self.tree_.rules()
-        return np.array([rules.get(node) for node in range(self.tree_.node_count)], dtype=object).take(leaves)
+        rules, nodes = self._model.rules(), range(self._model.node_count)
+        return self._answers(X, np.array([rules.get(node) for node in nodes], dtype=object))
 
     def get_depth(self) -> int:
-        check_is_fitted(self)
-        return self.tree_.max_depth
+        return self._model.max_depth
 
     def get_n_leaves(self) -> int:
-        check_is_fitted(self)
-        return self.tree_.n_leaves
+        return self._model.n_leaves
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        check_is_fitted(self)
-        shares = self.tree_.importances()
+        shares = self._model.importances()
         return np.array([shares.get(name, 0.0) for name in self.tree_.given_columns])
 
     @property
     def column_kinds_(self) -> dict[str, str]:
         """How each column of X was read. A model saved in format 1 knows this only of those that it tests."""
-        check_is_fitted(self)
-        model = self.tree_
+        model = self._model
         kinds: dict[str, str] = dict.fromkeys(model.given_columns if model.inputs else (), "left out")
         kinds |= model.inputs
         for name, feature in self.features_.items():
@@ -114,8 +110,7 @@ class FittedTree(BaseEstimator):
         """Draw the tree on matplotlib Axes, new ones by default, and return them."""
         from odt_cli.tree.show import picture
 
-        check_is_fitted(self)
-        outline = self.tree_.outline()
+        outline = self._model.outline()
         if ax is None:
             from matplotlib import pyplot
 
@@ -125,8 +120,7 @@ class FittedTree(BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write the model that `load`, `odt predict` and `odt show` read."""
-        check_is_fitted(self)
-        save_model(self.tree_, path)
+        save_model(self._model, path)
 
     def _choices(self) -> np.ndarray | None:
         """The classes or actions as the caller gave them."""
@@ -150,20 +144,35 @@ class FittedTree(BaseEstimator):
         if not had_no_header and list(model.given_columns) != numbered_names(self.n_features_in_):
             self.feature_names_in_ = np.array(model.given_columns, dtype=object)
 
-    def _leaves(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        rows = read_rows(self._sheet_to_predict(X), self.tree_.schema)
-        for note in rows.notes:
+    @property
+    def _model(self) -> Model:
+        """`tree_`, or the error that scikit-learn expects of an estimator that has none."""
+        if not hasattr(self, "tree_"):
+            check_is_fitted(self)
+        return self.tree_
+
+    def _answers(self, X: Any, by_node: np.ndarray) -> np.ndarray:
+        """For each row, its leaf's entry of `by_node`."""
+        model = self.tree_
+        rows = read_rows(self._sheet_to_predict(X), model.schema, counts_gaps=False)
+        complete = {feature.name: feature for feature in model.features if not feature.has_missing}
+        router = Router(model.splits, model.shape.right, rows.columns, watched=complete)
+        answers = router.answers(by_node, rows.n_rows)
+        gaps = [gap_note(complete[name], count) for name, count in router.n_missing.items() if count]
+        for note in [*rows.notes, *gaps]:
             warnings.warn(note, stacklevel=3)
-        return self.tree_.leaves(rows.columns, rows.n_rows)
+        return answers
 
     def _sheet_to_predict(self, X: Any) -> Sheet:
         data = as_table(X, self)
-        if self._is_loaded and (names := column_names(data)) and all(isinstance(name, str) for name in names):
+        names = column_names(data)
+        if self._is_loaded and names and all(isinstance(name, str) for name in names):
             sheet = from_memory(data, distinct_names(names))
             if hasattr(self, "feature_names_in_") or not set(names).isdisjoint(self.tree_.given_columns):
                 return sheet
-        validate_data(self, data, reset=False, skip_check_array=True)
+        is_as_in_training = hasattr(self, "feature_names_in_") and names == self.feature_names_in_.tolist()
+        if not is_as_in_training:  # the check takes longer than predicting a few rows
+            validate_data(self, data, reset=False, skip_check_array=True)
         return from_memory(data, list(self.tree_.given_columns))
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:

@@ -19,7 +19,8 @@ from odt_cli.tables.target import Target, check_classes
 
 def as_table(X: Any, estimator: BaseEstimator) -> Any:
     """A pandas DataFrame, an Arrow table, a two-dimensional array or a sparse matrix by columns."""
-    if isinstance(X, pd.DataFrame):
+    is_plain_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf"
+    if is_plain_matrix or isinstance(X, pd.DataFrame):
         data = X
     elif hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
         data = pa.table(X)

@@ -74,19 +74,18 @@ class OptimalPolicyTree(OptimalTree):
         return self._fit(X, rewards, sample_weight, sensitive_features)
 
     def predict(self, X: Any) -> np.ndarray:
-        leaves = self._leaves(X)
-        return self.actions_.take(self.tree_.values).take(leaves)
+        chosen = self._model.values
+        return self._answers(X, self.actions_.take(chosen))
 
     def predict_rewards(self, X: Any) -> np.ndarray:
         """Rows x actions: the reward that each row's leaf expects of each action."""
-        leaves = self._leaves(X)
-        return self.tree_.estimates.take(leaves, axis=0)
+        return self._answers(X, self._model.estimates)
 
     def score(self, X: Any, rewards: Any, sample_weight: Any = None) -> float:
         """The mean reward of the chosen actions. Named columns of rewards may stand in any order."""
-        leaves = self._leaves(X)
+        chosen = self._answers(X, self._model.values)
         target, _ = inputs.reward_target(rewards)
-        check_consistent_length(leaves, target.known)
+        check_consistent_length(chosen, target.known)
         if not target.known.all():
             raise InputError("rewards must be finite to be scored")
         actions = self.tree_.classes
@@ -96,8 +95,8 @@ class OptimalPolicyTree(OptimalTree):
         columns = np.array(
             [at if by_position else target.classes.index(action) for at, action in enumerate(actions)]
         )
-        earned = target.values[np.arange(len(leaves)), columns[self.tree_.values[leaves]]]
-        return float(np.average(earned, weights=inputs.row_weights(sample_weight, len(leaves))))
+        earned = target.values[np.arange(len(chosen)), columns[chosen]]
+        return float(np.average(earned, weights=inputs.row_weights(sample_weight, len(chosen))))
 
     def _target(self, y: Any, name: str) -> tuple[Target, np.ndarray]:
         return inputs.reward_target(y)

@@ -23,13 +23,11 @@ class OptimalTreeRegressor(RegressorMixin, OptimalTree):
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
-        leaves = self._leaves(X)
-        return self.tree_.values.take(leaves)
+        return self._answers(X, self._model.values)
 
     def predict_spread(self, X: Any) -> np.ndarray:
         """The standard deviation of the training targets in each row's leaf."""
-        leaves = self._leaves(X)
-        return np.take(self.tree_.answers(details=True)["spread"], leaves)
+        return self._answers(X, np.array(self._model.answers(details=True)["spread"]))
 
     def _target(self, y: Any, name: str) -> tuple[Target, None]:
         return number_target(y, name), None

@@ -1,6 +1,6 @@
 """A fitted tree over a table's own columns, with all that is needed to predict and to show it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,14 +11,11 @@ from odt_cli.losses.base import Loss
 from odt_cli.losses.statistics.base import Statistics
 from odt_cli.tables.columns import Column, Feature, Kind, Schema
 from odt_cli.tree.flat import LEAF, Tree
+from odt_cli.tree.routing import Router
 from odt_cli.tree.show.conditions import wordings
 from odt_cli.tree.show.outline import Outline, outlined
 from odt_cli.tree.show.text import as_rule, as_text
-from odt_cli.tree.split import Rows, Split
-
-# Testing every row at every node of a few levels is quicker than moving rows from node to node.
-_LEVELS_AT_ONCE = 4
-_BLOCK = 1 << 14  # rows; few enough to stay in the processor's cache
+from odt_cli.tree.split import Split
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,8 +78,7 @@ class Model:
 
     def leaves(self, columns: Mapping[str, Column], n_rows: int) -> np.ndarray:
         """The node at which each row ends."""
-        tests = [split.on(columns[split.feature.name]) if split else None for split in self.splits]
-        return self._descend(tests, 0, None, n_rows)
+        return Router(self.splits, self.shape.right, columns).answers(np.arange(self.node_count), n_rows)
 
     def leaf_values(self, columns: Mapping[str, Column], n_rows: int) -> np.ndarray:
         """The value that each row is given, as the loss takes it."""
@@ -149,33 +145,6 @@ class Model:
         from odt_cli.tree.show.picture import for_notebook
 
         return for_notebook(self.outline())
-
-    def _descend(
-        self, tests: list[Callable[[Rows], np.ndarray] | None], top: int, rows: np.ndarray | None, size: int
-    ) -> np.ndarray:
-        """The leaves under `top` for `size` rows; None stands for all of them."""
-        right = self.shape.right
-
-        def stops(node: int, block: Rows, levels: int, found: list[int]) -> Any:
-            """For each row of the block, where it stops, as a position in `found`."""
-            test = tests[node]
-            if test is None or not levels:
-                found.append(node)
-                return np.uint8(len(found) - 1)
-            if_left = stops(node + 1, block, levels - 1, found)
-            if_right = stops(right[node], block, levels - 1, found)
-            return if_right - test(block).view(np.uint8) * (if_right - if_left)
-
-        positions = np.empty(size, dtype=np.uint8)
-        found = [top]
-        for start in range(0, size, _BLOCK):
-            part, found = slice(start, start + _BLOCK), []
-            positions[part] = stops(top, part if rows is None else rows[part], _LEVELS_AT_ONCE, found)
-        reached = np.array(found).take(positions)
-        for position, node in enumerate(found):
-            if tests[node] and len(here := np.flatnonzero(positions == position)):
-                reached[here] = self._descend(tests, node, here if rows is None else rows[here], len(here))
-        return reached
 
 
 def shape_of(splits: tuple[Split | None, ...]) -> Tree:

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from odt_cli.tables.columns import Column, Feature
-
-Rows = np.ndarray | slice
 
 
 @dataclass(frozen=True)
@@ -24,34 +23,39 @@ class Split:
     categories: tuple[str, ...] = ()
     above: int | float | None = None  # the least training value past the threshold, if known and finite
 
-    def on(self, column: Column) -> Callable[[Rows], np.ndarray]:
-        """The function that tells which of some rows go left."""
+    def goes_left(self, column: Column) -> np.ndarray:
+        """For each row of a column that was read as `feature` says."""
         values, gaps = column.values, column.gaps
         if self.feature.kind == "category":
-            listed = set(self.categories)
-            sides = np.array(
-                [*(name in listed for name in column.feature.categories), self.missing_left, False]
-            )
-            return lambda rows: sides.take(values[rows])
+            return self._left_by_code.take(values)
         if self.threshold is None:
-            return lambda rows: column.take(rows).missing()
+            return column.missing()
         if values.dtype.kind == "f":
-            limit = _float_at_most(self.threshold)
-            # NaN fails every comparison.
-            return (
-                (lambda rows: ~(values[rows] > limit))
-                if self.missing_left
-                else lambda rows: values[rows] <= limit
-            )
-        whole = math.floor(self.threshold) // column.tick
+            limit = self._float32_threshold if values.dtype == np.float32 else self._float_threshold
+            return ~(values > limit) if self.missing_left else values <= limit  # NaN fails every comparison
+        is_below = values <= math.floor(self.threshold) // column.tick
         if gaps is None:
-            return lambda rows: values[rows] <= whole
-        if self.missing_left:
-            return lambda rows: (values[rows] <= whole) | gaps[rows]
-        return lambda rows: (values[rows] <= whole) & ~gaps[rows]
+            return is_below
+        return is_below | gaps if self.missing_left else is_below & ~gaps
 
+    def on(self, column: Column) -> Callable[[np.ndarray | slice], np.ndarray]:
+        return lambda rows: self.goes_left(column.take(rows))
 
-def _float_at_most(threshold: int | float) -> np.float64:
-    """A float64, so that narrower columns are widened and the threshold is never rounded up."""
-    nearest = float(threshold)
-    return np.float64(nearest if nearest <= threshold else math.nextafter(nearest, -math.inf))
+    @cached_property
+    def _left_by_code(self) -> np.ndarray:
+        listed = set(self.categories)
+        return np.array([*(name in listed for name in self.feature.categories), self.missing_left, False])
+
+    @cached_property
+    def _float_threshold(self) -> np.float64:
+        """A float64, so that narrower columns are widened and the threshold is never rounded up."""
+        assert self.threshold is not None
+        nearest = float(self.threshold)
+        return np.float64(nearest if nearest <= self.threshold else math.nextafter(nearest, -math.inf))
+
+    @cached_property
+    def _float32_threshold(self) -> np.float32:
+        """The largest that goes left, so that a float32 column need not be widened."""
+        with np.errstate(over="ignore"):
+            nearest = np.float32(self._float_threshold)
+        return nearest if nearest <= self._float_threshold else np.nextafter(nearest, np.float32(-np.inf))
