@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 from tables import orders, predictions, record, written
 
-from odt_cli import OptimalTreeClassifier
+from odt_cli import OptimalTreeClassifier, OptimalTreeRegressor
 from odt_cli.solvers.options import ALGORITHMS
 from odt_cli.support import memory
 from odt_cli.tree.model_file import nested
@@ -23,7 +23,7 @@ X, Y = FRAME.drop(columns="outcome"), FRAME["outcome"]
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", [OptimalTreeClassifier])
+@pytest.mark.parametrize("kind", [OptimalTreeClassifier, OptimalTreeRegressor])
 def test_scikit_learns_own_checks(kind):
     results = estimator_checks.check_estimator(kind(), on_fail=None)
     assert len(results) > 50
@@ -161,6 +161,7 @@ def test_no_leaf_is_too_light():
         ("cost_matrix", [[0, -1], [1, 0]]),
         ("pos_label", "early"),
         ("min_recall", 0.9),
+        ("max_share", {"late": 2}),
         ("schedule", "luby"),
     ],
 )

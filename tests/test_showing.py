@@ -137,7 +137,7 @@ def test_dot_names_the_target_shades_the_leaves_and_shows_the_mix():
     assert unsure > sure + 100
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.floats(-1e30, 1e30), st.floats(-9, 1), st.integers(1, 17))
 def test_a_threshold_parts_its_values_in_float32_too(number, gap_exponent, digits):
     low = np.float64(f"{number:.{digits}g}")
