@@ -1,18 +1,21 @@
 """The saved model: samples of every format version, damage, and `odt show`."""
 
 import json
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from tables import predictions, refusal, written
 
-from odt_cli import OptimalTreeClassifier
+from odt_cli import OptimalTreeClassifier, load
+from odt_cli.support.errors import InputError
 from odt_cli.support.escaping import csv_cell, dot_string, markdown_text, one_line
 from odt_cli.tree.model_file import VERSION, as_json, load_model
 from odt_cli.tree.show import picture
+from odt_cli.tree.show.text import as_dot
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = SAMPLES / "model-v1.json"
@@ -39,6 +42,55 @@ def test_version_1_opens_whole(odt, tmp_path):
     path = written(tmp_path, rows)
     assert predictions(odt("predict", SAMPLE, path)) == ["late", "on time", "late", "on time", "late"]
     assert odt("predict", SAMPLE, path, "--proba").stdout.splitlines()[3] == "late,0.75,0.25"
+
+
+@pytest.mark.parametrize(
+    ("name", "answers"),
+    [
+        ("model-v2", ["on time", "on time", "late"]),
+        ("model-v2-squared", [pytest.approx(mean, abs=1e-3) for mean in (7.812, 3.077, 7.812)]),
+        ("model-v2-policy", ["post", "courier", "courier"]),
+    ],
+)
+def test_version_2_opens_whole(name, answers):
+    path = SAMPLES / f"{name}.json"
+    assert json.loads(as_json(load_model(path))) == json.loads(path.read_bytes())
+    rows = pd.DataFrame({"size": ["S", "L", "XL"], "placed": ["2024-09-01", "2024-02-01", "2024-09-01"]})
+    assert load(path).predict(rows).tolist() == answers
+
+
+def test_version_1_loads_as_a_classifier():
+    rows = pd.DataFrame({"city": ["Oslo", "Bern", "Oslo"], "placed": [None] * 3, "amount": [1, 1, 13]})
+    clf = load(SAMPLE)
+    assert clf.predict(rows).tolist() == ["late", "on time", "late"]
+    assert clf.predict_proba(rows).tolist() == [[0.8, 0.2], [0, 1], [0.75, 0.25]]
+    assert (clf.status_, clf.train_error_, clf.max_depth) == ("optimal", 4, 3)
+
+
+def entries_of(holder):
+    for key in list(holder) if isinstance(holder, dict) else range(len(holder)):
+        yield holder, key
+        if isinstance(holder[key], dict | list):
+            yield from entries_of(holder[key])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("model-*.json")), ids=lambda path: path.stem)
+def test_any_one_wrong_entry_is_refused_or_harmless(sample, tmp_path):
+    document, refused = json.loads(sample.read_bytes()), 0
+    wrongs = cycle([None, -1, 0, 10**400, 1.7e308, float("nan"), "brier", [], {}])
+    for holder, key in entries_of(document):
+        right = holder[key]
+        for wrong in islice(wrongs, 2):
+            holder[key] = wrong
+            try:
+                model = load_model(written(tmp_path, json.dumps(document)))
+            except InputError:
+                refused += 1
+            else:
+                assert as_dot(model.outline()) and as_json(model)
+        holder[key] = right
+    assert refused > 50
 
 
 def nested_too_deep(model):
