@@ -39,7 +39,7 @@ def test_scores_on_a_test_file(odt, tmp_path):
         assert score["confusion"] == metrics.confusion_matrix(test["y"], predicted).tolist()
     assert scores["trivial"]["accuracy"] == pytest.approx((test["y"] == "no").mean())
     binomial = np.sqrt(scores["accuracy"] * (1 - scores["accuracy"]) / 90)
-    assert binomial / 2 < scores["spread"]["accuracy"] < 2 * binomial
+    assert scores["spread"]["accuracy"] == pytest.approx(binomial, rel=0.2)
     shown = odt("fit", training, "--depth", 3, "--test", later).stdout
     assert f"{scores['accuracy']:.1%} +/- " in shown
     assert "CART: true \\ predicted" in shown

@@ -152,7 +152,7 @@ def _scores(title: str, spread: str, ours: Scores, record: Record) -> str:
         if name in ours
     ]
     rows.append(["leaves", *(f"{round(one['leaves'], 1):g}" for one in trees.values())])
-    remarks = [f"+/- is the {spread}."] if ours["spread"] else []
+    remarks = [f"+/- is the {spread}."]
     if "rule" in ours:
         remarks.append("The rule is kept on the training rows only, and CART does not know of it.")
     blocks = ["\n".join([_table([title, *trees], rows), *remarks])]

@@ -26,8 +26,9 @@ from odt_cli.tables.matching import read_rows, read_sheet_for
 from odt_cli.tables.sheet import Reading, Sheet, naming
 from odt_cli.tree.model import Model
 
-_PARTS = 10  # of a test file, whose scores give the standard error
-_LEAST_PART = 5  # rows
+# The standard error on a test file comes from a bootstrap. Ranking is slow, so the AUC has fewer resamples.
+_RESAMPLES, _RANKED_RESAMPLES = 200, 30
+_MOST_RESAMPLED = 5_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +83,9 @@ def on_test_file(
         return _scored(model, {name: column.take(test.rows) for name, column in columns.items()}, test.truth)
 
     trees = (scored(model), scored(_cart(table, settings, model, progress)), _trivial(table, test.truth))
-    count = min(_PARTS, len(test.rows) // _LEAST_PART)
-    shuffled = np.random.default_rng(settings.options.seed).permutation(len(test.rows))
-    parts = np.array_split(shuffled, count) if count > 1 else []
     positive, records = positive_class(table), []
     for tree in trees:
-        some = [_measures(model.loss, _taken(tree, rows), positive) for rows in parts]
-        errors = {name: None if one is None else one / count**0.5 for name, one in _deviations(some).items()}
+        errors = _standard_errors(model.loss, tree, positive, settings.options.seed)
         records.append(_record(model.loss, tree, _measures(model.loss, tree, positive), errors))
     return {"rows": len(test.rows), **_beside(*records)}
 
@@ -182,8 +179,20 @@ def _measures(loss: Loss, tree: _Scored, positive: int | None, ranks: bool = Tru
     return found
 
 
+def _standard_errors(loss: Loss, tree: _Scored, positive: int | None, seed: int) -> Measures:
+    """A resample of m of the n rows varies sqrt(n / m) times as much as one of n."""
+    n_rows, random = len(tree.predictions.targets), np.random.default_rng(seed)
+    size = min(n_rows, _MOST_RESAMPLED)
+    resamples = [
+        _measures(loss, _taken(tree, random.integers(n_rows, size=size)), positive, at < _RANKED_RESAMPLES)
+        for at in range(_RESAMPLES)
+    ]
+    scale = (size / n_rows) ** 0.5
+    return {name: None if one is None else one * scale for name, one in _deviations(resamples).items()}
+
+
 def _deviations(parts: list[Measures]) -> Measures:
-    known = {name: [part[name] for part in parts if part[name] is not None] for name in (parts or [{}])[0]}
+    known = {name: [part[name] for part in parts if part.get(name) is not None] for name in parts[0]}
     return {
         name: float(np.std(np.array(values), ddof=1)) if len(values) > 1 else None
         for name, values in known.items()

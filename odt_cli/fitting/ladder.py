@@ -20,16 +20,16 @@ from odt_cli.solvers.options import APPLIES_TO, Options
 from odt_cli.solvers.result import Result
 from odt_cli.tree.flat import Tree
 
-MOST_LEAVES = 200  # no rung follows one of over half as many
+MOST_LEAVES = 256  # no rung follows one of over half as many
 _FIRST_COST = 1 / 24  # of the loss of a single leaf
 _COST_STEP = 2.0
 _MOST_RUNGS = 20
-_SPARE_LEVELS = 3  # beyond those of a full tree of twice the last rung's leaves
-_DEEPEST = 12
+_SPARE_LEVELS = 1  # beyond those of a full tree of twice the last rung's leaves
+_FIRST_DEPTH, _DEEPEST = 4, 12
 _PRIOR_ROWS = (0.5, 2.0, 5.0, 12.0, 30.0)
-# A tree must save this share of the loss of a single leaf, and this share of its own, to have twice the leaves.
-_WORTH_OF_DOUBLING = 0.002
-_RELATIVE_WORTH = 0.02
+# Twice the leaves must save this share of the loss of a single leaf or, if that is less, this share of their own.
+_WORTH_OF_DOUBLING = 0.01
+_RELATIVE_WORTH = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ class Ladder:
         if len(self.rungs) > 1 and cost < self._least_cost:
             return None
         last = self.rungs[-1]
-        depth = max(last.options.depth, math.ceil(math.log2(2 * last.leaves)) + _SPARE_LEVELS)
+        depth = max(_FIRST_DEPTH, last.options.depth, math.ceil(math.log2(2 * last.leaves)) + _SPARE_LEVELS)
         return replace(options, depth=min(depth, deepest), leaf_cost=rounded(cost))
 
     @property

@@ -17,7 +17,7 @@ from odt_cli.fitting.ladder import MOST_LEAVES, Ladder, Rung, rounded
 from odt_cli.fitting.regrouping import Run, Searched
 from odt_cli.fitting.request import Request
 from odt_cli.fitting.shrinking import can_shrink, shrunk
-from odt_cli.losses.classes import Errors
+from odt_cli.losses.classes import ClassLoss, Errors
 from odt_cli.losses.parts import smooth_loss
 from odt_cli.solvers.check import recount
 from odt_cli.solvers.constrained.supported import is_constrained
@@ -27,8 +27,8 @@ from odt_cli.support.clock import Clock
 from odt_cli.tree.flat import Tree
 
 # Work, of which a second holds about 1e9, at an effort of 1.
-_RUNG_WORK = 250e6
-_LAST_WORK = 400e6
+_RUNG_WORK = 130e6
+_LAST_WORK = 150e6
 _PLANNED_WORK = 4e9  # more than most ladders and their last search take
 _TUNING = (
     (8, 3),
@@ -41,8 +41,11 @@ _TUNING = (
 _ROWS_FOR_FULL_EFFORT = 1000
 _KEPT_BACK = 0.15  # of the time limit, for the last search
 _CACHE_BYTES = 32 << 20  # of each short search
-_ROWS_FOR_A_ROW_OF_SUPPORT = 100
-_MOST_SUPPORT = 3
+_ROWS_FOR_A_ROW_OF_SUPPORT = 50
+_SUPPORT_OF_CLASSES, _SUPPORT_OF_NUMBERS = (
+    2,
+    3,
+)  # an outlier pays for a leaf of its own, and a class seldom does
 
 
 class _OutOfTime(Exception):
@@ -121,7 +124,8 @@ def _support(observations: inner_folds.Observations, options: Options) -> int:
     table = observations.encoded.table
     if options.min_support > 1 or observations.count > table.n_rows:
         return options.min_support  # one row may stand for many
-    return int(np.clip(table.n_rows // _ROWS_FOR_A_ROW_OF_SUPPORT, 1, _MOST_SUPPORT))
+    most = _SUPPORT_OF_CLASSES if isinstance(table.loss, ClassLoss) else _SUPPORT_OF_NUMBERS
+    return int(np.clip(table.n_rows // _ROWS_FOR_A_ROW_OF_SUPPORT, 1, most))
 
 
 def _within_time(run: Run, clock: Clock) -> Run:
