@@ -53,7 +53,7 @@ class _Indicator:
         return {self.split: Float32Test(position, 0.5, is_swapped=True)}
 
     def encoded(self, column: Column) -> np.ndarray:
-        return self.split.on(column)(slice(None)).astype(np.float32)
+        return self.split.goes_left(column).astype(np.float32)
 
 
 class _Measure:
@@ -82,7 +82,7 @@ class _Measure:
     def encoded(self, column: Column) -> np.ndarray:
         values = as_float32(column.values * (column.tick / self.unit))
         for threshold, cut in self.cuts.items():
-            goes_left = replace(self.splits[0], threshold=threshold).on(column)(slice(None))
+            goes_left = replace(self.splits[0], threshold=threshold).goes_left(column)
             values = np.where(goes_left, np.minimum(values, cut), np.maximum(values, _next_above(cut)))
         return np.where(column.missing(), np.float32(math.nan), values)
 
