@@ -1,5 +1,8 @@
 """What a result claims is true, and is no more than the search covered."""
 
+import itertools
+import pkgutil
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +25,9 @@ from odt_cli.solvers.result import Ending
 from odt_cli.solvers.solve import solve
 from odt_cli.support.clock import Clock
 from odt_cli.support.errors import InputError
+from odt_cli.support.interrupts import ctrl_c_ends_the_time
 from odt_cli.tree.flat import LEAF, Tree
+from odt_cli.tree.model_file import load_model
 
 X = np.arange(6.0)[:, None]
 PROBLEM = Problem.from_arrays(X, np.array([0, 1, 1, 1, 0, 0]))
@@ -108,7 +113,9 @@ def test_lds_at_the_floor_is_optimal_though_it_was_cut_short(odt, shared):
     words = "--algo", "lds", "--depth", "9", "--recursion-budget", "200000", "--json"
     found = record(odt("run", shared / "cp4im/soybean.txt", *words))
     assert (found["error"], found["lower_bound"], found["status"]) == (2, 2, "optimal")
-    assert found["calls"] >= 200_000  # the paper's tables count calls, so the search itself does not stop early
+    assert (
+        found["calls"] >= 200_000
+    )  # the paper's tables count calls, so the search itself does not stop early
 
 
 @pytest.mark.parametrize(
@@ -170,19 +177,41 @@ def test_a_fit_hands_on_the_users_limit_untouched(odt, tmp_path, monkeypatch):
     assert told == [9]
 
 
-def test_ctrl_c_during_the_recount_keeps_the_tree(pretending, monkeypatch):
-    recount, calls = solve_module.recount, []
+@pytest.mark.parametrize(
+    "step",
+    [
+        "solvers.solve.recount",
+        "fitting.regrouping.with_groupings",
+        "fitting.fit.without_tiny_leaves",
+        "fitting.checked_model.decode",
+        "fitting.fit.nested",
+        "tree.model_file.save_model",
+        "fitting.scores.training_scores",
+    ],
+)
+def test_ctrl_c_outside_a_search_keeps_the_tree(odt, towns, tmp_path, monkeypatch, step):
+    original, calls = pkgutil.resolve_name(f"odt_cli.{step}"), itertools.count(1)
+    interrupted_call = 2 if step.endswith("with_groupings") else 1  # its first comes before any search
 
-    def interrupted_once(*given):
-        calls.append(given)
-        if len(calls) == 1:
-            raise KeyboardInterrupt
-        return recount(*given)
+    def interrupted(*given):
+        if next(calls) == interrupted_call:
+            signal.raise_signal(signal.SIGINT)
+        return original(*given)
 
-    pretending(PERFECT)
-    monkeypatch.setattr(solve_module, "recount", interrupted_once)
-    result = solve(PROBLEM, Options())
-    assert (result.status, result.error) == ("interrupted", 0)
+    monkeypatch.setattr(f"odt_cli.{step}", interrupted)
+    result = odt("fit", towns, "--target", "noisy", "--depth", "2", "-o", tmp_path / "model.json")
+    assert result.exit_code == 130 and "Training accuracy" in result.stdout
+    assert load_model(tmp_path / "model.json").n_leaves > 1
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_second_ctrl_c_does_not_wait():
+    clock = Clock()
+    with ctrl_c_ends_the_time(clock):
+        signal.raise_signal(signal.SIGINT)
+        assert clock.remaining() == 0
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
 
 
 @pytest.mark.parametrize(
@@ -242,10 +271,15 @@ def test_a_claim_says_which_tests_the_algorithm_had(odt, tmp_path, command):
             {"loss": "squared", "error": None, "status": "heuristic", "lower_bound": 0},
             "the search ended without a proof; this tree costs 5 (squared error)",
         ),
+        (
+            {"chosen": {}, "status": "budget", "loss": "brier", "objective": 2004.321, "lower_bound": 27},
+            "the search used up its budget; this tree is not proved optimal, and costs 2004.3 (Brier loss)",
+        ),
         ({"loss": "brier"}, "no tree of depth 3 or less costs less than 5 (Brier loss)"),
         (
             {"max_leaves": 4, "rule": {"words": "recall of yes at least 95%"}},
-            "no tree of depth 3 or less, at most 4 leaves that keeps the recall of yes at least 95% makes fewer errors",
+            "no tree of depth 3 or less with at most 4 leaves that keeps the recall of yes at least 95% "
+            "makes fewer errors",
         ),
     ],
 )

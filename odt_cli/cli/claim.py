@@ -45,7 +45,7 @@ def rule_outcome(record: Record) -> list[str]:
     rule = record.get("rule")
     if rule is None or rule["measure"] is None:
         return []
-    line = f"The rule is {rule['words']}, and this tree has {rule['measure'] * 100:.6g}%"
+    line = f"Rule: {rule['words']}. This tree has {rule['measure'] * 100:.6g}%"
     if "free_objective" in record:
         free = "the best tree" if record.get("free_status") == "optimal" else "the best tree found"
         line += f"; it costs {record['objective']:.8g}, and {free} without the rule {record['free_objective']:.8g}"
@@ -57,29 +57,37 @@ def _proved(record: Record) -> str:
     counts_errors = (
         record["loss"] == "errors" and not record.get("leaf_cost") and objective == record["error"]
     )
+    # Where odt chose the objective, the user has no figure to compare it with, nor use for a far bound.
+    was_chosen = "chosen" in record
+    cost = f"{objective:.{5 if was_chosen else 8}g}{_unit(record)}"
     if record["status"] == "optimal":
         if counts_errors:
             return f"{trees} makes fewer errors"
-        return f"{trees} costs less than {objective:.8g}{_unit(record)}"
+        return f"{trees} costs less than {cost}"
     ending = _ENDINGS[record["status"]]
+    if was_chosen and bound < objective / 2:
+        return f"{ending}; this tree is not proved optimal, and costs {cost}"
     if not counts_errors:
-        ending += f"; this tree costs {objective:.8g}{_unit(record)}"
+        ending += f"; this tree costs {cost}"
         return f"{ending}, and {trees} costs less than {bound:.8g}" if bound else ending
     return f"{ending}; {trees} makes fewer than {bound:.8g} errors" if bound else ending
 
 
 def _trees(record: Record) -> str:
     depth, most_leaves = record["depth"], record.get("max_leaves")
-    limits = [f"any depth up to {depth}" if depth == MAX_DEPTH else f"depth {depth} or less"]
+    trees = "no tree of " + (f"any depth up to {depth}" if depth == MAX_DEPTH else f"depth {depth} or less")
+    limits = []
     if most_leaves:
         limits.append(f"at most {counted(most_leaves, 'leaf', 'leaves')}")
     if record.get("min_support", 1) > 1:
         limits.append(f"at least {record['min_support']} rows a leaf")
     if "min_leaf_share" in record:
         limits.append(f"at least {record['min_leaf_share'] * 100:.10g}% of the weight a leaf")
+    if limits:
+        trees += f" with {' and '.join(limits)}"
     if "rule" in record:
-        return f"no tree of {', '.join(limits)} that keeps the {record['rule']['words']}"
-    return f"no tree of {', '.join(limits)}"
+        trees += f" that keeps the {record['rule']['words']}"
+    return trees
 
 
 def _unit(record: Record) -> str:

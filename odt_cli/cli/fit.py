@@ -14,7 +14,9 @@ from odt_cli.cli.help_sections import SectionedCommand, section
 from odt_cli.cli.reading_options import order_option, reading_from, reading_options
 from odt_cli.cli.solver_options import option_values, paper_options, resource_options, solver_options
 from odt_cli.fitting.settings import Settings, settings_from
+from odt_cli.support.clock import Clock
 from odt_cli.support.errors import InputError, OptionError
+from odt_cli.support.interrupts import ctrl_c_ends_the_time
 
 if TYPE_CHECKING:
     from odt_cli.fitting.held_out import TestFile
@@ -92,7 +94,6 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
     from odt_cli.cli import fit_report
     from odt_cli.cli.progress import live_progress
     from odt_cli.fitting.fit import fit_model
-    from odt_cli.tree.model_file import save_model
 
     with live_progress("searching" if settings.request is None else "choosing the size") as progress:
         fitted = fit_model(table, settings, progress)
@@ -100,18 +101,18 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
         _notice(note)
     record = fitted.record
     record["dataset"] = "stdin" if file == "-" else Path(file).stem
+    finishing = Clock()
     # Whichever of saving, printing and scoring fails, the tree is not lost.
     try:
-        try:
-            found_nothing = record["status"] == "interrupted" and record["leaves"] == 1
-            if output and found_nothing and Path(output).exists():
-                _notice(f"Stopped before any test was found, so {output} is left as it was")
-            elif output:
-                save_model(fitted.model, output)
-        finally:
-            _judge(record, fitted.model, table)
-            if not as_json:
-                print(fit_report.tree_and_training(fitted.model, record), flush=True)
+        with ctrl_c_ends_the_time(finishing):
+            try:
+                _save(fitted.model, record, output)
+            finally:
+                _judge(record, fitted.model, table)
+                if not as_json:
+                    print(fit_report.tree_and_training(fitted.model, record), flush=True)
+        if finishing.was_interrupted:
+            raise KeyboardInterrupt
         if not as_json and (given["sizes"] or tune) and record["status"] != "interrupted":
             print(fit_report.sizes(record), flush=True)
         if given["sizes_plot"]:
@@ -155,6 +156,16 @@ def _read(file: str, given: dict[str, Any]) -> tuple["TrainingSet", "TestFile | 
     for note in test_file.notes:
         _notice(note)
     return table, test_file
+
+
+def _save(model: "Model", record: "Record", output: str | None) -> None:
+    from odt_cli.tree.model_file import save_model
+
+    found_nothing = record["status"] == "interrupted" and record["leaves"] == 1
+    if output and found_nothing and Path(output).exists():
+        _notice(f"Stopped before any test was found, so {output} is left as it was")
+    elif output:
+        save_model(model, output)
 
 
 def _judge(record: "Record", model: "Model", table: "TrainingSet") -> None:

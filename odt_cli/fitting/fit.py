@@ -7,7 +7,7 @@ import numpy as np
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting import tuning
 from odt_cli.fitting.checked_model import checked_model
-from odt_cli.fitting.encoding import encode
+from odt_cli.fitting.encoding import Encoded, encode
 from odt_cli.fitting.regrouping import Searched
 from odt_cli.fitting.settings import Settings
 from odt_cli.fitting.table_search import search_table
@@ -17,7 +17,7 @@ from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Record, Result, plain_number
 from odt_cli.solvers.solve import Progress, check_algorithm, solve
 from odt_cli.support.clock import Clock
-from odt_cli.support.interrupts import despite_one_interrupt
+from odt_cli.support.interrupts import ctrl_c_ends_the_time
 from odt_cli.tree.model import Model
 from odt_cli.tree.model_file import nested
 
@@ -44,30 +44,25 @@ def fit_model(
     """
     check_algorithm(table.loss, table.rule, settings.options.algo)
     clock = clock or Clock(settings.options.timeout)
-    searched = _searched(table, settings, clock, progress)
-    (model, leaves), was_interrupted = despite_one_interrupt(
-        lambda: checked_model(searched.encoded, searched.tree)
-    )
-    record = _record(table, searched, model, leaves)
+    encoded = encode(table)
+    with ctrl_c_ends_the_time(clock):
+        searched = _searched(encoded, settings, clock, progress)
+        model, leaves = checked_model(searched.encoded, searched.tree)
+        record = _record(table, searched, model, leaves)
     record["seconds"] = round(clock.elapsed(), 6)
-    if was_interrupted:
+    if clock.was_interrupted:
         record["status"] = "interrupted"
     training = {key: value for key, value in record.items() if key in _SAVED}
     return Fit(replace(model, training=training), record, searched.notes)
 
 
-def _searched(table: TrainingSet, settings: Settings, clock: Clock, progress: Progress) -> Searched:
+def _searched(encoded: Encoded, settings: Settings, clock: Clock, progress: Progress) -> Searched:
     def run(problem: Problem, options: Options) -> Result:
         return solve(problem, options, progress, clock)
 
-    encoded = encode(table)
     if settings.request is not None:
         return tuning.choose(encoded, settings.options, settings.request, run, clock)
-    searched = search_table(encoded, settings.options, clock, progress)
-    try:
-        return without_tiny_leaves(searched, run)
-    except KeyboardInterrupt:
-        return replace(searched, result=replace(searched.result, status="interrupted"))
+    return without_tiny_leaves(search_table(encoded, settings.options, clock, progress), run)
 
 
 def _record(table: TrainingSet, searched: Searched, model: Model, leaves: np.ndarray) -> Record:

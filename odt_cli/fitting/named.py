@@ -16,6 +16,7 @@ from odt_cli.fitting.goal import Goal
 from odt_cli.fitting.roles import Roles
 from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.losses.classes import Errors
+from odt_cli.losses.squared import SquaredError
 from odt_cli.support.errors import InputError
 from odt_cli.support.escaping import one_line
 from odt_cli.tables.sheet import Reading, Sheet, naming
@@ -52,11 +53,13 @@ def load_dataset(
             return Dataset.of_table(read_table(path, roles, goal, reading), path.stem, thresholds)
         matrix = read_plain(path)
     with naming(name_or_path):
-        if roles != Roles():
-            return Dataset.of_table(_table_of(matrix, roles, goal), matrix.name, thresholds)
-        if not matrix.has_classes and goal.loss is None:
-            _notice(f"{name_or_path}: the first column holds measurements, so the loss is squared error")
-        return Dataset.of(matrix, goal, thresholds)
+        if roles == Roles():
+            dataset = Dataset.of(matrix, goal, thresholds)
+        else:
+            dataset = Dataset.of_table(_table_of(matrix, roles, goal), matrix.name, thresholds)
+    if isinstance(dataset.problem.loss, SquaredError) and goal.loss is None:
+        _notice(f"{name_or_path}: the target holds measurements, so the loss is squared error")
+    return dataset
 
 
 def _known(name: str) -> Problem | None:

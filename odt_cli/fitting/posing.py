@@ -89,7 +89,7 @@ def _loss(goal: Goal, targets: np.ndarray, choices: tuple[Any, ...], row_weights
         return Regret(choices)
     if not choices:
         for option in goal.given("class_weight", "costs", "positive", "min_recall", "max_share", "max_gap"):
-            raise OptionError(option, "needs classes, and the target is read as numbers")
+            raise OptionError(option, "needs classes, and the target is read as numbers; see --categorical")
         if goal.names_a_class_loss:
             raise OptionError("loss", f"{goal.loss} needs classes, and the target is read as numbers")
         return SquaredError()

@@ -27,6 +27,6 @@ def settings_from(
     is_free = "depth" not in given and not limits_leaves and is_auto
     if is_free or tune or leaves is not None:
         return Settings(Options(**given), Request(tune, given.get("depth"), may_smooth, leaves))
-    if "depth" not in given and limits_leaves and is_auto:
+    if "depth" not in given and is_auto:
         given["depth"] = MAX_DEPTH
     return Settings(Options(**given))

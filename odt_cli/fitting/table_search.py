@@ -10,6 +10,7 @@ from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
 from odt_cli.solvers.solve import Progress, solve
 from odt_cli.support.clock import Clock
+from odt_cli.support.interrupts import ctrl_c_ends_the_time
 
 
 def search_table(encoded: Encoded, options: Options, clock: Clock, progress: Progress = None) -> Searched:
@@ -31,8 +32,11 @@ def search_table(encoded: Encoded, options: Options, clock: Clock, progress: Pro
                 trace.append((start + seconds, objective))
         return result
 
-    searched = regrouping.search(encoded, options, run, clock)
+    with ctrl_c_ends_the_time(clock):
+        searched = regrouping.search(encoded, options, run, clock)
     result = replace(
         searched.result, seconds=clock.elapsed(), trace=trace, checkpoints=list(checkpoints.items())
     )
+    if clock.was_interrupted:
+        result = replace(result, status="interrupted")
     return replace(searched, result=result)

@@ -21,7 +21,7 @@ from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
 from odt_cli.support.clock import Clock
 from odt_cli.support.errors import OptionError
-from odt_cli.support.interrupts import despite_one_interrupt
+from odt_cli.support.interrupts import ctrl_c_ends_the_time
 from odt_cli.support.memory import require_memory
 from odt_cli.support.pauses import uncharged
 from odt_cli.tree.flat import Tree
@@ -65,18 +65,28 @@ def solve(
         except BaseException as error:
             outcome.set_exception(error)
 
-    # Compiled code does not see Ctrl-C, so it runs on another thread and polls the stop flag.
-    threading.Thread(target=work, name="odt-search", daemon=True).start()
-    reason = _supervise(outcome, watch, progress, lambda: _finishing_time(problem, options, watch))
-    if outcome.done():
-        ending = outcome.result()
-    else:
-        ending, watch.best_at = (
-            Ending(),
-            {},
-        )  # earlier trees may need the memory of the search that was left behind
-    result, was_interrupted = despite_one_interrupt(lambda: _checked(problem, options, watch, ending, reason))
-    return replace(result, status="interrupted") if was_interrupted else result
+    # After an earlier Ctrl-C this search has no time, but it still gets to its first tree.
+    is_after_ctrl_c = clock.was_interrupted
+
+    def is_interrupted() -> bool:
+        return clock.was_interrupted and not is_after_ctrl_c
+
+    def time_left() -> float:
+        # A first tree is worth half of the time limit, even if finishing it then runs over.
+        most_kept_back = watch.timeout if watch.best else watch.timeout / 2
+        return watch.remaining() - min(_finishing_time(problem, options, watch), most_kept_back)
+
+    with ctrl_c_ends_the_time(clock):
+        # Compiled code does not see Ctrl-C, so it runs on another thread and polls the stop flag.
+        threading.Thread(target=work, name="odt-search", daemon=True).start()
+        reason = _supervise(outcome, watch, progress, time_left, is_interrupted)
+        if outcome.done():
+            ending = outcome.result()
+        else:
+            ending = Ending()
+            watch.best_at = {}  # earlier trees may need the memory of the search that was left behind
+        result = _checked(problem, options, watch, ending, reason)
+    return replace(result, status="interrupted") if is_interrupted() else result
 
 
 def check_algorithm(loss: Loss, rule: Rule | None, algo: str) -> None:
@@ -104,14 +114,13 @@ def _finishing_time(problem: Problem, options: Options, watch: Watch) -> float:
 
 
 def _supervise(
-    outcome: Future[Ending], watch: Watch, progress: Progress, finishing_time: Callable[[], float]
+    outcome: Future[Ending],
+    watch: Watch,
+    progress: Progress,
+    time_left: Callable[[], float],
+    is_interrupted: Callable[[], bool],
 ) -> Status | None:
     """Wait for the search. Returns why it was stopped, if it was."""
-
-    def time_left() -> float:
-        # A first tree is worth most of the time limit, even if finishing it then runs over.
-        return watch.remaining() - min(finishing_time(), watch.timeout * (1 if watch.best else 0.5))
-
     reason: Status | None = None
     while True:
         try:
@@ -119,6 +128,8 @@ def _supervise(
                 return reason
             if reason == "interrupted" and (watch.is_paused or not (watch.best and watch.best.needs_search)):
                 return reason  # a step that cannot be stopped, such as a compilation, is left behind
+            if is_interrupted():
+                raise KeyboardInterrupt
             if reason is None and time_left() <= 0:
                 reason = "timeout"
                 watch.stop()

@@ -12,6 +12,7 @@ class Clock:
 
     def __init__(self, limit: float = math.inf) -> None:
         self.limit = limit
+        self.was_interrupted = False  # by Ctrl-C, after which no time remains
         self._lock = threading.Lock()
         self._started = time.perf_counter()
         self._pauses = 0
@@ -26,7 +27,7 @@ class Clock:
             return (self._paused_at if self._pauses else time.perf_counter()) - self._started
 
     def remaining(self) -> float:
-        return max(0.0, self.limit - self.elapsed())
+        return 0.0 if self.was_interrupted else max(0.0, self.limit - self.elapsed())
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -1,17 +1,31 @@
-"""Ctrl-C during the short steps that follow a search."""
+"""Ctrl-C as a request to finish, so that it cannot lose a tree whichever step it lands in."""
 
-from collections.abc import Callable
-from typing import TypeVar
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-Value = TypeVar("Value")
+from odt_cli.support.clock import Clock
 
 
-def despite_one_interrupt(step: Callable[[], Value]) -> tuple[Value, bool]:
-    """The value of a step without which a finished search would be lost, and whether Ctrl-C came.
+@contextmanager
+def ctrl_c_ends_the_time(clock: Clock) -> Iterator[None]:
+    """The first Ctrl-C leaves no time on the clock, and marks it as interrupted. A second raises as usual.
 
-    The step is then begun again, so it must have no side effects. A second Ctrl-C is raised.
+    A program's own handler is left in place, as is that of an enclosing block.
     """
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+
+    def on_ctrl_c(*_: object) -> None:
+        if clock.was_interrupted:
+            raise KeyboardInterrupt
+        clock.was_interrupted = True
+
+    signal.signal(signal.SIGINT, on_ctrl_c)
     try:
-        return step(), False
-    except KeyboardInterrupt:
-        return step(), True
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
