@@ -8,7 +8,7 @@ from odt_cli.experiments.record import Record
 from odt_cli.experiments.table import Table, ranked, shown, tally
 from odt_cli.support.wording import counted
 
-Case = Mapping[str, Record]  # by column
+Case = dict[str, Record]  # by column
 
 _NOTE = (
     "A tree's balance is the number of leaves on the smaller side of its root over that on the larger: 1 is even. "

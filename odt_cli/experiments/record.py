@@ -122,10 +122,10 @@ def objective_at(record: Record, limit: float) -> float:
         return errors.get(limit, record["error"])
     if limit not in errors:
         return record["objective"]
-    held = traces.held_at(record["trace"], limit)
-    return (
-        record.get("leaf_objective", errors[limit] + record["options"]["leaf_cost"]) if held is None else held
-    )
+    if (held := traces.held_at(record["trace"], limit)) is not None:
+        return held
+    # It had no tree yet. Records that are older than this key all count errors.
+    return float(record.get("leaf_objective", errors[limit] + record["options"]["leaf_cost"]))
 
 
 def encoded(record: Record) -> str:

@@ -64,11 +64,8 @@ class Source:
 
     def load(self, loss: str | None = None) -> Dataset:
         """`loss` is in place of the source's own."""
-        settings = self.settings | ({"loss": loss} if loss else {})
-        roles, goal, reading = (
-            kind(**{each.name: settings[each.name] for each in fields(kind) if each.name in settings})
-            for kind in (Roles, Goal, Reading)
-        )
+        settings: dict[str, Any] = self.settings | ({"loss": loss} if loss else {})
+        roles, goal, reading = (_filled(kind, settings) for kind in (Roles, Goal, Reading))
         if self.arguments is None:
             return named.load_dataset(self.origin, roles, goal, settings.get("thresholds"), reading)
         return Dataset.of(self._generated(self.arguments), goal, settings.get("thresholds"))
@@ -88,6 +85,10 @@ class Source:
         if self.origin in _REGRESSION_SETS:
             return Problem(values, targets.astype(np.float64), SquaredError(), name=self.name)
         return Problem.from_arrays(values, targets, name=self.name)
+
+
+def _filled(kind: Any, settings: dict[str, Any]) -> Any:
+    return kind(**{each.name: settings[each.name] for each in fields(kind) if each.name in settings})
 
 
 def checksum(dataset: Dataset) -> str:

@@ -75,7 +75,9 @@ def is_importable(module: str, folder: Path) -> bool:
 
 
 def code_of(outside: Outside) -> Code:
-    root, files, versions = _root_of(outside), {}, {}
+    root = _root_of(outside)
+    files: dict[str, bytes] = {}
+    versions: dict[str, str] = {}
     pending, seen = [outside.module], {*sys.stdlib_module_names, "odt_cli"}
     while pending:
         if (module := pending.pop()) in seen:

@@ -5,6 +5,7 @@ given the whole problem: every threshold, the weights and the cost of a leaf. A 
 harm to its proof, since a tree that breaks the limit is rejected.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -99,6 +100,7 @@ def pycontree(problem: Problem, options: Options, **params: Any) -> Prepared:
     from pycontree import ConTree
 
     _require_plain_errors("pycontree", problem)
+    warnings.filterwarnings("ignore", "Fitting exceeds time limit")  # the status says so
     arguments = {
         "max_depth": options.depth,
         "time_limit": max(1, int(_seconds(options))),  # it takes whole seconds
@@ -159,7 +161,7 @@ def imodels(problem: Problem, options: Options, **params: Any) -> Prepared:
     """Its FastSmallTreeClassifier, which has no limit on the depth."""
     _require_plain_errors("imodels", problem)
     if not options.leaf_cost:
-        raise NotApplicable("imodels needs a leaf_cost")
+        raise NotApplicable("it needs a leaf_cost")
     arguments = {"regularization": options.leaf_cost / problem.n_rows, "time_limit": _seconds(options)}
     model, values, labels = (
         _compiled_imodels()(**arguments | params),
@@ -177,6 +179,7 @@ def _compiled_imodels() -> Any:
     """Its kernels are compiled by a first fit. Like ours, that is not charged."""
     from imodels import FastSmallTreeClassifier
 
+    warnings.filterwarnings("ignore", ".* limit reached before optimality")  # the status says so
     values = np.random.default_rng(0).integers(4, size=(64, 4))
     for n_classes in (2, 3):
         FastSmallTreeClassifier(regularization=0.02).fit(values, values[:, :2].sum(axis=1) % n_classes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from odt_cli.experiments import balance
-from odt_cli.experiments.record import Record
+from odt_cli.experiments.balance import Case
 from odt_cli.experiments.report import Report
 from odt_cli.experiments.reports.table2 import beats_dl85, never_beaten
 from odt_cli.experiments.study import Study
@@ -19,11 +19,9 @@ _WHY = (
     "A limit of that many calls puts our searches where theirs were stopped, on any machine."
 )
 
-Case = dict[str, Record]  # by algorithm
-
 
 def report(study: Study) -> Report:
-    budgets = sorted({run.options.recursion_budget for run in study.runs} - {None})  # type: ignore[type-var]
+    budgets = sorted({run.options.recursion_budget for run in study.runs if run.options.recursion_budget})
     if not budgets:
         raise InputError("the report calls needs dl85 or lds with a recursion_budget")
     labels = {algorithm.key: algorithm.label for algorithm in study.grid.algorithms}

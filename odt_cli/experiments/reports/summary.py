@@ -60,7 +60,9 @@ def _samples(study: Study, name: str) -> list[_Sample]:
     samples = []
     for cases in study.repeated_cases():
         found = [study.found(runs) for runs in cases]
-        listed = {column: [each.get(column, {}).get(name) for each in found] for column in study.columns()}
+        listed: dict[str, list[Any]] = {
+            column: [each.get(column, {}).get(name) for each in found] for column in study.columns()
+        }
         figures = {column: values for column, values in listed.items() if None not in values}
         ranked = [
             column
@@ -68,7 +70,7 @@ def _samples(study: Study, name: str) -> list[_Sample]:
             if name not in _OF_THE_OBJECTIVE or all(column in contenders(study, runs) for runs in cases)
         ]
         first = cases[0][0]
-        samples.append(_Sample(first.dataset, first.conditions, figures, ranked))  # type: ignore[arg-type]
+        samples.append(_Sample(first.dataset, first.conditions, figures, ranked))
     return samples
 
 
@@ -202,7 +204,7 @@ def _draw_points(ax: Axes, study: Study, samples: list[_Sample]) -> None:
     [sample], positions = samples, plots.positions(study.columns())
     for place, (column, position) in enumerate(positions.items()):
         if column in sample.figures:
-            style = plots.style(position) | {"linestyle": "none"}
+            style: dict[str, Any] = plots.style(position) | {"linestyle": "none"}
             ax.errorbar(place, sample.mean(column), sample.spread(column), capsize=3, **style)
     ax.set(xticks=[], xlim=(-0.7, len(positions) - 0.3))
 
