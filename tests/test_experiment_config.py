@@ -130,10 +130,11 @@ def test_shipped_configs_are_valid_and_anytime_shares_the_runs_of_table2(quick):
     assert [run.column for run in runs["table2"]] == ["cart", "c45", "dl85", "lds_inc", "lds_exp", "auto"]
 
 
-def test_the_config_in_the_docs(read):
+def test_the_configs_in_the_docs(read):
     page = (Path(__file__).parents[1] / "docs" / "experiments.md").read_text(encoding="utf-8")
-    grid = read(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    assert len(grid.runs(list(problems_of(grid)))) == 16
+    first, *others = map(read, re.findall(r"```toml\n(.*?)```", page, re.DOTALL))
+    assert len(first.runs(list(problems_of(first)))) == 16
+    assert [len(grid.runs(["any"])) for grid in others] == [1, 3 * 5 * 3, 2 * 5]
 
 
 def test_quick_is_not_ignored_where_there_is_no_quick_version(read):

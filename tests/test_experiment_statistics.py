@@ -82,6 +82,25 @@ def test_a_summary_marks_no_noise_and_counts_each_dataset_once():
     assert [float(row["p"]) for row in pairs[1:]] == [2 / 2**9, 2 / 2**8]
 
 
+@pytest.mark.parametrize(
+    ("losses", "title", "best"), [("cost cost", "loss", "auto"), ("errors log", "accuracy", "cart")]
+)
+def test_held_out_rows_are_ranked_by_the_loss_that_all_minimised(losses, title, best):
+    def figures(run):
+        at = ["cart", "auto"].index(run.column)
+        return {
+            "loss": losses.split()[at],
+            "test_score": 0.9 - at / 10,
+            "test_loss": 2 - at,
+            "objective": 2 - at,
+        }
+
+    tables = report_on(study_of(grid_of("cart", "auto", report="summary", folds=2), ["a"], figures)).tables
+    assert f"held-out {title}" in tables[0].title and rows_of(as_csv(tables[0]))[0]["best"] == best
+    [objectives] = [table for table in tables if table.name == "study_objective"]
+    assert ("best" in rows_of(as_csv(objectives))[0]) == (title == "loss")
+
+
 def test_the_tests_agree_with_scipy_and_with_worked_figures():
     table = np.random.default_rng(0).normal(size=(12, 3)) + np.array([0, 0.5, 1])
     scores = [dict(zip("abc", row, strict=True)) for row in table]

@@ -18,7 +18,7 @@ def caveats(study: Study) -> list[str]:
     notes += _about_runs(study, _on_tests)
     notes += _about_runs(study, _on_outcome)
     notes += _on_rejections(study)
-    if not all(map(_share_an_objective, study.cases())):
+    if not all(_share_an_objective(study, runs) for runs in study.cases()):
         notes.append("The algorithms differ in their loss or leaf cost, so their objectives are not ranked.")
     return notes
 
@@ -28,7 +28,7 @@ def contenders(study: Study, runs: list[Run]) -> set[str]:
 
     A model that we cannot read may have any size. If it beats a proof, it is no tree within the limits.
     """
-    if not _share_an_objective(runs):
+    if not _share_an_objective(study, runs):
         return set()
     records = {run: study.records[run] for run in runs if run in study.records}
     bounds: dict[object, float] = {}
@@ -42,8 +42,12 @@ def contenders(study: Study, runs: list[Run]) -> set[str]:
     }
 
 
-def _share_an_objective(runs: list[Run]) -> bool:
-    return len({(run.loss or "errors", run.options.leaf_cost) for run in runs}) == 1
+def share_a_loss(study: Study, runs: list[Run]) -> bool:
+    return len({record.get("loss", "errors") for record in study.found(runs).values()}) <= 1
+
+
+def _share_an_objective(study: Study, runs: list[Run]) -> bool:
+    return share_a_loss(study, runs) and len({run.options.leaf_cost for run in runs}) == 1
 
 
 def _is_unread(record: Record) -> bool:
@@ -53,7 +57,9 @@ def _is_unread(record: Record) -> bool:
 def _on_tests(record: Record) -> Iterator[str]:
     if tried := record.get("thresholds"):
         yield f"tried only some thresholds ({tried}), and so could prove nothing,"
-    if columns := record.get("uncovered"):
+    if (columns := record.get("uncovered")) and "code_version" in record:
+        yield f"had fewer groupings of the categories of {listed(columns)} than odt's own searches, which add more,"
+    elif columns:
         yield f"tried only some groupings of the categories of {listed(columns)}"
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import stats
 
 LEVEL = 0.05
+NOT_TOLD_APART = f"not told from it by a paired t-test at {LEVEL:.0%}"
 
 Scores = Sequence[
     Mapping[str, float]
@@ -37,6 +38,22 @@ def differ(first: Sequence[float], second: Sequence[float], folds: int | None) -
     overlap = 1 / (folds - 1) if folds else 0.0
     statistic = abs(mean) / (deviation * math.sqrt(1 / count + overlap))
     return bool(2 * stats.t.sf(statistic, count - 1) < LEVEL)
+
+
+def not_worse_than_best(
+    figures: Mapping[str, Sequence[float]], folds: int | None, alike: Alike, highest: bool = False
+) -> set[str]:
+    """Those whose repeats cannot be told from the ones with the best mean. Empty if that is all of them."""
+    means = {column: fmean(values) for column, values in figures.items()}
+    if not means:
+        return set()
+    best = (max if highest else min)(means, key=means.__getitem__)
+    marked = {
+        column
+        for column, values in figures.items()
+        if alike(means[column], means[best]) or not differ(values, figures[best], folds)
+    }
+    return marked if len(marked) < len(figures) else set()
 
 
 def _tied(row: Sequence[float], alike: Alike) -> list[float]:

@@ -43,15 +43,21 @@ class _BinaryFeatures:
         self.matrix = values[:, self._tests.feature] > self._tests.threshold
         self.thresholds = None if self._tests.is_complete else most
 
-    def nested(self, node: dict[str, Any]) -> dict[str, Any]:
-        """A tree on `matrix` as one on the problem's own columns, with thresholds midway between values."""
+    def nested(self, node: dict[str, Any], rows: np.ndarray | None = None) -> dict[str, Any]:
+        """A tree on `matrix` as one on the problem's own columns.
+
+        A threshold lies midway between the values of its node's rows, like ours and scikit-learn's.
+        """
         if not node:
             return node
-        feature, low = self._tests.feature[node["feature"]], self._tests.threshold[node["feature"]]
-        column = self._values[:, feature]
-        high = float(column[column > low].min(initial=column.max()))
+        rows = np.arange(len(self.matrix)) if rows is None else rows
+        feature, goes_right = self._tests.feature[node["feature"]], self.matrix[rows, node["feature"]]
+        left, right = rows[~goes_right], rows[goes_right]
+        if not len(left) or not len(right):
+            return self.nested(node["left" if len(left) else "right"], rows)
+        low, high = float(self._values[left, feature].max()), float(self._values[right, feature].min())
         middle = low / 2 + high / 2
-        sides = {side: self.nested(node[side]) for side in ("left", "right")}
+        sides = {"left": self.nested(node["left"], left), "right": self.nested(node["right"], right)}
         return {"feature": feature, "threshold": middle if low <= middle < high else low, **sides}
 
 

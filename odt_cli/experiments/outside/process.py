@@ -8,7 +8,7 @@ import faulthandler
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from odt_cli.experiments.outside.estimators import prepare_estimator
 from odt_cli.experiments.outside.trees import read_model
 from odt_cli.solvers.options import Options
 from odt_cli.support.errors import InputError
-from odt_cli.support.worker import Worker, WorkerStopped, tell
+from odt_cli.support.worker import ONE_THREAD, Worker, WorkerStopped, tell
 
 _PATIENCE = 300  # seconds for each step that is not charged: importing, compiling a peer, predicting
 _MOST_IDLE = 6  # processes
@@ -61,13 +61,13 @@ class _ClockChange:
 
 
 # Importing scikit-learn takes longer than most fits, so a process that ended its run well serves the next.
-_idle: list[tuple[tuple[Outside, str], Worker]] = []
+_idle: list[tuple[Hashable, Worker]] = []
 _idle_lock = threading.Lock()
 
 
 def attempt(job: Job, abandoned: Callable[[], bool]) -> Attempt:
     """Raises InputError if the algorithm fails, and WorkerDied if its process does."""
-    found, key = Attempt(), (job.outside, job.code.fingerprint)
+    found, key = Attempt(), (job.outside, job.code.fingerprint, job.options.threads)
     deadline, is_charged = time.monotonic() + _PATIENCE, False
 
     def listen(message: _ClockChange | Answer) -> None:
@@ -78,7 +78,7 @@ def attempt(job: Job, abandoned: Callable[[], bool]) -> Attempt:
         found.seconds, is_charged = message.seconds, message.is_running
         deadline = time.monotonic() + (cutoff(job.options) - message.seconds if is_charged else _PATIENCE)
 
-    worker = _idle_worker(key) or Worker()
+    worker = _idle_worker(key) or Worker(dict.fromkeys(ONE_THREAD, str(job.options.threads)))
     try:
         worker.start(_run, job)
         found.refusal = worker.wait(lambda: time.monotonic() > deadline or abandoned(), listen)
@@ -95,7 +95,7 @@ def attempt(job: Job, abandoned: Callable[[], bool]) -> Attempt:
     return found
 
 
-def _idle_worker(key: tuple[Outside, str]) -> Worker | None:
+def _idle_worker(key: Hashable) -> Worker | None:
     with _idle_lock:
         for position, (its_key, worker) in enumerate(_idle):
             if its_key == key and worker.is_alive:
@@ -103,7 +103,7 @@ def _idle_worker(key: tuple[Outside, str]) -> Worker | None:
     return None
 
 
-def _keep_idle(key: tuple[Outside, str], worker: Worker) -> None:
+def _keep_idle(key: Hashable, worker: Worker) -> None:
     with _idle_lock:
         _idle.append((key, worker))
         if len(_idle) > _MOST_IDLE:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
@@ -15,7 +15,7 @@ from odt_cli.experiments.grid import Run, spelt
 from odt_cli.experiments.measures import TIMING_NOISE, alike_in_time
 from odt_cli.experiments.record import Record, counts_errors
 from odt_cli.experiments.report import Report
-from odt_cli.experiments.significance import spread
+from odt_cli.experiments.significance import NOT_TOLD_APART, not_worse_than_best, spread
 from odt_cli.experiments.study import Study
 from odt_cli.experiments.table import Cell, Table, ranked, shown
 from odt_cli.support.escaping import plot_text
@@ -55,7 +55,7 @@ def report(study: Study) -> Report:
     labels, name = study.columns(), study.grid.name
     figures = {stem: _panels(page, labels) for stem, page in plots.pages(name, groups).items()}
     rows = [
-        {"dataset": each[0].run.dataset, **dict(each[0].run.conditions), **_integrals(each)}
+        {"dataset": each[0].run.dataset, **dict(each[0].run.conditions), **_integrals(each, study.grid.folds)}
         for each in groups
     ]
     ran = {column: labels[column] for column in labels if any(column in _complete(each) for each in groups)}
@@ -73,7 +73,8 @@ def report(study: Study) -> Report:
         notes.append(
             "For errors, read the objective: in errors, or else in a single leaf's loss for each row."
         )
-    marking = f"the best of a row and those {TIMING_NOISE}, unless that is all of them"
+    noise = TIMING_NOISE if study.settings() == study.conditions() else f"{TIMING_NOISE} or {NOT_TOLD_APART}"
+    marking = f"the best of a row and those {noise}, unless that is all of them"
     table = Table(
         name, study.grid.title, {"dataset": "Dataset"} | study.conditions() | labels, rows, notes, marking
     )
@@ -100,10 +101,13 @@ def _complete(repeats: Repeats) -> list[str]:
     return [column for column in repeats[0].records if all(column in case.records for case in repeats)]
 
 
-def _integrals(repeats: Repeats) -> dict[str, Cell]:
+def _integrals(repeats: Repeats, folds: int | None) -> dict[str, Cell]:
     integrals = {column: [case.integral(column) for case in repeats] for column in _complete(repeats)}
-    cells = ranked({column: fmean(values) for column, values in integrals.items()}, alike=alike_in_time)
-    return {column: replace(cell, spread=spread(integrals[column])) for column, cell in cells.items()}
+    marked = not_worse_than_best(integrals, folds, alike_in_time)
+    return {
+        column: Cell(fmean(values), column in marked, spread=spread(values))
+        for column, values in integrals.items()
+    }
 
 
 def _time_axis(ax: Axes, horizon: float) -> tuple[float, float]:

@@ -104,6 +104,8 @@ def _optima(study: Study, runs: list[Run]) -> set[float]:
 
 def _contradictions(study: Study) -> Iterator[str]:
     for runs in study.grouped(lambda run: (run.setting, study.problem_of(run))).values():
+        if any("uncovered" in record for record in study.found(runs).values()):
+            continue  # their proofs are over different groupings of categories, as a note says
         if (optima := _optima(study, runs)) and max(optima) > min(optima) * (1 + PRECISION):
             where = ", ".join([runs[0].dataset, *spelt(runs[0].setting)])
             yield f"Warning: on {where} the algorithms prove different optima, {sorted(optima)}."

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from odt_cli.experiments import plots, significance
-from odt_cli.experiments.caveats import contenders
-from odt_cli.experiments.grid import Choice, spelt
+from odt_cli.experiments.caveats import contenders, share_a_loss
+from odt_cli.experiments.grid import Choice, Run, spelt
 from odt_cli.experiments.held_out import score_name
 from odt_cli.experiments.measures import MEASURES, TIMING_NOISE
 from odt_cli.experiments.report import Report
@@ -19,7 +19,7 @@ from odt_cli.experiments.table import Cell, Table, shown
 from odt_cli.support.escaping import plot_text
 from odt_cli.support.wording import counted
 
-_OF_THE_OBJECTIVE = ("objective", "lower_bound", "test_loss")  # comparable only under one objective
+_UNSCORED_LOSSES = {"cost", "brier", "log"}  # accuracy is not what they minimise
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,7 @@ class _Sample:
 def report(study: Study, stem: str | None = None) -> Report:
     """`stem` names the files, if the grid does not."""
     stem = stem or study.grid.name
-    usual = ("test_score", "objective", "seconds") if study.grid.folds else ("objective", "seconds")
-    first, *others = study.grid.measures or usual
+    first, *others = study.grid.measures or _usual_measures(study)
     samples = _samples(study, first)
     tables = [_means(study, stem, first, samples)]
     tables += [_means(study, f"{stem}_{name}", name, _samples(study, name)) for name in others]
@@ -56,6 +55,21 @@ def report(study: Study, stem: str | None = None) -> Report:
     return Report(tables + comparison, figures, findings)
 
 
+def _usual_measures(study: Study) -> tuple[str, ...]:
+    if not study.grid.folds:
+        return "objective", "seconds"
+    losses = {record.get("loss") for record in study.records.values()}
+    if losses & _UNSCORED_LOSSES and all(share_a_loss(study, runs) for runs in study.cases()):
+        return "test_loss", "test_score", "objective", "seconds"
+    return "test_score", "objective", "seconds"
+
+
+def _may_be_ranked(study: Study, runs: list[Run], column: str, name: str) -> bool:
+    if name in ("objective", "lower_bound"):
+        return column in contenders(study, runs)
+    return name != "test_loss" or share_a_loss(study, runs)
+
+
 def _samples(study: Study, name: str) -> list[_Sample]:
     samples = []
     for cases in study.repeated_cases():
@@ -65,9 +79,7 @@ def _samples(study: Study, name: str) -> list[_Sample]:
         }
         figures = {column: values for column, values in listed.items() if None not in values}
         ranked = [
-            column
-            for column in figures
-            if name not in _OF_THE_OBJECTIVE or all(column in contenders(study, runs) for runs in cases)
+            column for column in figures if all(_may_be_ranked(study, runs, column, name) for runs in cases)
         ]
         first = cases[0][0]
         samples.append(_Sample(first.dataset, first.conditions, figures, ranked))
@@ -82,9 +94,11 @@ def _title(study: Study, name: str) -> str:
 
 
 def _means(study: Study, stem: str, name: str, samples: list[_Sample]) -> Table:
+    measure = MEASURES[name]
     rows: list[dict[str, Any]] = []
     for sample in samples:
-        marked = _not_worse_than_best(sample, name, study.grid.folds)
+        competing = {column: sample.figures[column] for column in sample.contenders}
+        marked = significance.not_worse_than_best(competing, study.grid.folds, measure.alike, measure.highest)
         cells = {
             column: Cell(sample.mean(column), column in marked, spread=sample.spread(column))
             for column in sample.figures
@@ -98,27 +112,13 @@ def _means(study: Study, stem: str, name: str, samples: list[_Sample]) -> Table:
     notes, alike = [], [TIMING_NOISE] if name == "seconds" else []
     if repeats:
         notes.append(f"Mean ± standard deviation over {' and '.join(repeats)}.")
-        alike.append(f"not told from it by a paired t-test at {significance.LEVEL:.0%}")
+        alike.append(significance.NOT_TOLD_APART)
     if name == "seconds" and any(record["status"] == "timeout" for record in study.records.values()):
         notes.append("A run that was stopped counts with the time that it had.")
     marking = f"the best of a row and those {' or '.join(alike)}" if alike else "the best of a row"
     columns = {"dataset": "Dataset"} | study.conditions() | study.columns()
     title = f"{study.grid.title}: {_title(study, name)}"
     return Table(stem, title, columns, rows, notes, f"{marking}, unless that is all of them")
-
-
-def _not_worse_than_best(sample: _Sample, name: str, folds: int | None) -> set[str]:
-    measure = MEASURES[name]
-    if not sample.contenders:
-        return set()
-    best = (max if measure.highest else min)(sample.contenders, key=sample.mean)
-    marked = {
-        column
-        for column in sample.contenders
-        if measure.alike(sample.mean(column), sample.mean(best))
-        or not significance.differ(sample.figures[column], sample.figures[best], folds)
-    }
-    return marked if len(marked) < len(sample.contenders) else set()
 
 
 def _compared(study: Study, stem: str, name: str, samples: list[_Sample]) -> tuple[list[Table], list[str]]:
