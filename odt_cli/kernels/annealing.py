@@ -81,7 +81,9 @@ def _sweep(level: Level, chain: Chain, depth: int, position: int) -> None:
         if cost == 0:
             break
     candidate = tree[position]
-    for side in range(2 if candidate >= 0 and depth > chain.exact_depth + 1 else 0):
+    if candidate < 0 or depth <= chain.exact_depth + 1 or chain.costs[position] != node.rules.leaf_cost:
+        return  # a subtree that was solved exactly has all its cost at its root
+    for side in range(2):
         descend(level, candidate, side, side_loss(node, candidate, side))
         _sweep(level.child, chain, depth - 1, _child_at(tree, position, side))
 
@@ -114,6 +116,9 @@ def _regrow(
     start, leaf_cost = trial[0], node.rules.leaf_cost
     if depth <= chain.exact_depth or level.leaf_loss <= leaf_cost:
         return _append_optimum(level, chain, min(depth, chain.exact_depth), allowed)
+    # With a cost on leaves most branches end above the last levels, so a small subtree is solved wherever it is.
+    if leaf_cost and candidate == NO_CANDIDATE and source != _NOWHERE and _is_small(tree, source):
+        return _append_optimum(level, chain, 2, allowed)
     _build(level)
     if candidate == NO_CANDIDATE:
         source = _first_live(node, tree, source)
@@ -137,6 +142,18 @@ def _regrow(
         return cost
     trial[0] = start
     return _REJECTED if must_stop(node.rules) else _append_optimum(level, chain, 0, allowed)
+
+
+@inline
+def _is_small(tree: Span, position: int) -> bool:
+    """Whether the subtree has at most two levels of tests."""
+    if tree[position] < 0:
+        return True
+    for side in range(2):
+        child = _child_at(tree, position, side)
+        if tree[child] >= 0 and (tree[child + 1] != LEAF or tree[child + 2] != LEAF):
+            return False
+    return True
 
 
 @inline

@@ -12,32 +12,37 @@ import hashlib
 
 import numpy as np
 
-from odt_cli.kernels.branches import copy_branch, set_split
+from odt_cli.kernels.branches import STUMP, copy_branch, set_split
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import exchange, fence, folded_product, peek, poke
-from odt_cli.kernels.machine.spans import Span, allocate, clear, copy_of, move
+from odt_cli.kernels.machine.spans import CACHE_LINE, Span, allocate, clear, copy_of, move
 from odt_cli.kernels.machine.structs import Struct
+from odt_cli.tree.flat import LEAF
 
 Key = tuple[int, int]
 
 _ENTRY = np.dtype(
     [("low", "i8"), ("check", "i8"), ("bound", "i8"), ("tree", "i8"), ("next", "i4"), ("depth", "i4")]
 )
-# A shard's counters. Readers need only the first, which seldom changes and so has a cache line of its own.
-_BUCKETS, _LOCK, _USED, _HAND, _WRITTEN, _COUNTERS = 0, 16, 17, 18, 19, 32
+_SPACING = CACHE_LINE // 8  # between two shards' counters, so that threads do not write to one cache line
 _TOKENS_PER_ENTRY = 2
 BYTES_PER_ENTRY = _ENTRY.itemsize + 4 * _TOKENS_PER_ENTRY + 4 * 2
 _FIRST_BUCKETS = 1024
 _EVICTION_CHOICES = 4
 _NO_TREE = -1  # below it, a tree of one test; above it, a position in the ring
-_PATIENCE = (
-    1000  # tries at a busy shard, whose writer may have lost its core; and links that a reader follows
-)
+_MOST_LOCK_TRIES = 1000  # the shard's writer may have lost its core
+_MOST_LINKS = 1000  # that a reader follows, since a chain that is being changed may loop
 
 
 class Cache(Struct):
     n_shards: int
-    counters: Span
+    # Counters. A shard's is at `shard * _SPACING`.
+    n_buckets: Span
+    is_locked: Span
+    n_entries: Span
+    eviction_hand: Span  # goes round the entries
+    n_written: Span  # tokens ever put into the ring
+    # One shard's after another's.
     entries: Span  # numbered from 1 within a shard, so that 0 ends a chain
     heads: Span
     ring: Span
@@ -59,13 +64,18 @@ def new_cache(memory: int, threads: int, stop_flag: np.ndarray) -> Cache:
     n_shards = 1 if threads == 1 else 1 << (2 * threads - 1).bit_length()
     capacity = max(2, min(memory // BYTES_PER_ENTRY // n_shards, 1 << 30))
     most_buckets, ring_size = 1 << capacity.bit_length(), _TOKENS_PER_ENTRY * capacity + 64
-    counters = copy_of(np.zeros(n_shards * _COUNTERS, np.int64))
-    counters[_BUCKETS::_COUNTERS] = min(most_buckets, _FIRST_BUCKETS)
+    counters = copy_of(np.zeros(5 * n_shards * _SPACING, np.int64))
+    n_buckets, is_locked, n_entries, eviction_hand, n_written = counters.reshape(5, -1)
+    n_buckets[:] = min(most_buckets, _FIRST_BUCKETS)
     heads = allocate(n_shards * most_buckets, np.int32)
     heads.reshape(n_shards, -1)[:, :_FIRST_BUCKETS] = 0
     return Cache(
         n_shards=n_shards,
-        counters=counters,
+        n_buckets=n_buckets,
+        is_locked=is_locked,
+        n_entries=n_entries,
+        eviction_hand=eviction_hand,
+        n_written=n_written,
         entries=allocate(n_shards * capacity, _ENTRY),
         heads=heads,
         ring=allocate(n_shards * ring_size, np.int32),
@@ -83,14 +93,14 @@ def recall(cache: Cache, key: Key, branch: Span) -> int:
     _, bound, tree = _find(cache, shard, key)
     branch[0] = 0
     if tree < _NO_TREE:
-        code = -2 - tree
-        set_split(branch, code >> 2, -1 - (code & 1), -1 - (code >> 1 & 1))
+        _unpack(tree, branch)
     elif tree > _NO_TREE:
         stored = cache.ring[shard * cache.ring_size + tree % cache.ring_size :]
         size = stored[0] + 1
-        if _is_intact(cache, shard, tree):
+        if size <= len(branch) and _is_intact(cache, shard, tree):
             move(branch, stored, size)
-            branch[0] *= _is_intact(cache, shard, tree)
+            if not _is_intact(cache, shard, tree):  # another thread wrote over it meanwhile
+                branch[0] = 0
     return bound
 
 
@@ -98,18 +108,32 @@ def recall(cache: Cache, key: Key, branch: Span) -> int:
 def remember(cache: Cache, key: Key, depth: int, bound: int, branch: Span) -> None:
     """Store a lower bound; with a branch that is not empty, the optimum and its tree."""
     shard = key[1] & (cache.n_shards - 1)
-    counters = cache.counters[shard * _COUNTERS :]
-    if cache.n_shards > 1 and not _lock(counters):
+    if cache.n_shards > 1 and not _lock(cache, shard):
         return
     slot, known, tree = _find(cache, shard, key)
     entry = cache.entries[shard * cache.capacity + (slot or _add(cache, shard, key))]
-    if branch[0] == 3:
-        tree = -2 - (branch[1] << 2 | (-1 - branch[2]) | (-1 - branch[3]) << 1)
-    elif 0 < branch[0] < cache.ring_size:
+    if not branch[0]:
+        bound = max(known, bound) if tree == _NO_TREE else known
+    elif branch[0] == 3:
+        tree = _packed(branch)
+    elif branch[0] < cache.ring_size:
         tree = _append(cache, shard, branch)
-    entry.depth, entry.bound, entry.tree = depth, max(known, bound), tree
-    entry.check = _check(key, max(known, bound), tree)
-    poke(counters, _LOCK, 0)
+    entry.depth, entry.bound, entry.tree = depth, bound, tree
+    entry.check = _check(key, bound, tree)
+    poke(cache.is_locked, shard * _SPACING, 0)
+
+
+@inline
+def _packed(branch: Span) -> int:
+    """A tree of one test as a number below `_NO_TREE`: the test, then a bit for each side that is a stump."""
+    test, left, right = branch[1], branch[2], branch[3]
+    return _NO_TREE - 1 - (test << 2 | (2 if right == STUMP else 0) | (1 if left == STUMP else 0))
+
+
+@inline
+def _unpack(tree: int, branch: Span) -> None:
+    code = _NO_TREE - 1 - tree
+    set_split(branch, code >> 2, STUMP if code & 1 else LEAF, STUMP if code & 2 else LEAF)
 
 
 @inline
@@ -120,13 +144,10 @@ def _check(key: Key, bound: int, tree: int) -> int:
 @inline
 def _find(cache: Cache, shard: int, key: Key) -> tuple[int, int, int]:
     """The key's slot, bound and tree; slot 0 if it is not there."""
-    entries, buckets = (
-        cache.entries[shard * cache.capacity :],
-        peek(cache.counters, shard * _COUNTERS + _BUCKETS),
-    )
+    entries, buckets = cache.entries[shard * cache.capacity :], peek(cache.n_buckets, shard * _SPACING)
     fence()
     slot = cache.heads[shard * cache.most_buckets + (key[0] & (buckets - 1))]
-    for _ in range(_PATIENCE):
+    for _ in range(_MOST_LINKS):
         if not slot:
             break
         entry = entries[slot]
@@ -139,56 +160,58 @@ def _find(cache: Cache, shard: int, key: Key) -> tuple[int, int, int]:
 
 
 @inline
-def _lock(counters: Span) -> bool:
-    tries = 0
-    while tries < _PATIENCE and (peek(counters, _LOCK) or exchange(counters, _LOCK, 1)):
+def _lock(cache: Cache, shard: int) -> bool:
+    at, tries = shard * _SPACING, 0
+    while tries < _MOST_LOCK_TRIES and (peek(cache.is_locked, at) or exchange(cache.is_locked, at, 1)):
         tries += 1
-    return tries < _PATIENCE
+    return tries < _MOST_LOCK_TRIES
 
 
 @inline
 def _append(cache: Cache, shard: int, branch: Span) -> int:
     """Room is claimed before it is overwritten, so that a reader of the old tree can tell."""
-    counters, size = cache.counters[shard * _COUNTERS :], branch[0] + 1
-    position = counters[_WRITTEN]
+    at, size = shard * _SPACING, branch[0] + 1
+    position = cache.n_written[at]
     if position % cache.ring_size + size > cache.ring_size:
         position += cache.ring_size - position % cache.ring_size
-    poke(counters, _WRITTEN, position + size)
+    poke(cache.n_written, at, position + size)
     copy_branch(cache.ring[shard * cache.ring_size + position % cache.ring_size :], branch)
-    poke(counters, _WRITTEN, position + size)  # and the tree is complete before an entry points at it
+    poke(cache.n_written, at, position + size)  # and the tree is complete before an entry points at it
     return position
 
 
 @inline
 def _is_intact(cache: Cache, shard: int, position: int) -> bool:
     fence()
-    return peek(cache.counters, shard * _COUNTERS + _WRITTEN) - position <= cache.ring_size
+    return peek(cache.n_written, shard * _SPACING) - position <= cache.ring_size
 
 
 @inline
 def _add(cache: Cache, shard: int, key: Key) -> int:
     """Link a slot for the key. Its old contents do not match the new key."""
-    counters = cache.counters[shard * _COUNTERS :]
     entries, heads = cache.entries[shard * cache.capacity :], cache.heads[shard * cache.most_buckets :]
-    slot = counters[_USED] + 1
+    at = shard * _SPACING
+    slot = cache.n_entries[at] + 1
     if slot == cache.capacity:
-        slot = _evict(counters, entries, heads)
-    elif 2 * slot > counters[_BUCKETS] and counters[_BUCKETS] < cache.most_buckets:
-        _grow_index(cache, counters, entries, heads)
-    entry, bucket = entries[slot], key[0] & (counters[_BUCKETS] - 1)
+        slot = _evict(cache, at, entries, heads)
+    elif 2 * slot > cache.n_buckets[at] and cache.n_buckets[at] < cache.most_buckets:
+        _grow_index(cache, at, entries, heads)
+    entry, bucket = entries[slot], key[0] & (cache.n_buckets[at] - 1)
     entry.check, entry.next = 0, heads[bucket]
     entry.low = key[0]
-    poke(counters, _USED, max(slot, counters[_USED]))  # the link is written before the slot can be reached
+    poke(
+        cache.n_entries, at, max(slot, cache.n_entries[at])
+    )  # the link is written before the slot can be reached
     heads[bucket] = slot
     return slot
 
 
 @inline
-def _grow_index(cache: Cache, counters: Span, entries: Span, heads: Span) -> None:
-    buckets = min(4 * counters[_BUCKETS], cache.most_buckets)
+def _grow_index(cache: Cache, at: int, entries: Span, heads: Span) -> None:
+    buckets = min(4 * cache.n_buckets[at], cache.most_buckets)
     clear(heads, buckets)
-    poke(counters, _BUCKETS, buckets)
-    for slot in range(1, counters[_USED] + 1):
+    poke(cache.n_buckets, at, buckets)
+    for slot in range(1, cache.n_entries[at] + 1):
         if peek(cache.stop_flag, 0):
             return  # the search is over, so entries may be lost rather than waited for
         bucket = entries[slot].low & (buckets - 1)
@@ -197,13 +220,16 @@ def _grow_index(cache: Cache, counters: Span, entries: Span, heads: Span) -> Non
 
 
 @inline
-def _evict(counters: Span, entries: Span, heads: Span) -> int:
-    slot = counters[_HAND] + 1
+def _evict(cache: Cache, at: int, entries: Span, heads: Span) -> int:
+    """Unlink the shallowest of the next few entries, and return its slot."""
+    hand = cache.eviction_hand[at]
+    slot = hand + 1
     for _ in range(_EVICTION_CHOICES):
-        if entries[counters[_HAND] + 1].depth < entries[slot].depth:
-            slot = counters[_HAND] + 1
-        counters[_HAND] = (counters[_HAND] + 1) % counters[_USED]
-    bucket = entries[slot].low & (counters[_BUCKETS] - 1)
+        if entries[hand + 1].depth < entries[slot].depth:
+            slot = hand + 1
+        hand = (hand + 1) % cache.n_entries[at]
+    cache.eviction_hand[at] = hand
+    bucket = entries[slot].low & (cache.n_buckets[at] - 1)
     before = heads[bucket]
     if before == slot:
         heads[bucket] = entries[slot].next

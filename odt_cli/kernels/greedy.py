@@ -15,6 +15,7 @@ class Growth(Struct):
     n_followed: int
     depth: int
     can_stop: bool
+    leaf_cost: int  # if not 0, subtrees that are not worth it are pruned
 
 
 @entry
@@ -37,7 +38,7 @@ def _grow(node: Node, parent: Node, depth: int, is_planned: bool, growth: Growth
     if (
         not is_planned
         and depth > 0
-        and leaf_loss(node) > 0
+        and leaf_loss(node) > growth.leaf_cost
         and not (growth.can_stop and peek(node.rules.stop_flag, 0))
     ):
         candidate = purest_candidate(node, parent, is_first)
@@ -46,8 +47,11 @@ def _grow(node: Node, parent: Node, depth: int, is_planned: bool, growth: Growth
     branch[branch[0]] = LEAF if candidate == NO_CANDIDATE else test_of(node, candidate)
     if candidate == NO_CANDIDATE:
         return leaf_loss(node)
-    loss = 0
+    position, cost = branch[0], growth.leaf_cost
     for side in range(2):
         split(node, candidate, side, depth - 1)
-        loss += _grow(node.child, node, depth - 1, is_planned, growth)
-    return loss
+        cost += _grow(node.child, node, depth - 1, is_planned, growth)
+    if growth.leaf_cost and cost >= leaf_loss(node):
+        branch[0], branch[position] = position, LEAF
+        return leaf_loss(node)
+    return cost

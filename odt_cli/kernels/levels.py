@@ -11,25 +11,31 @@ from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.scalars import folded_product, lowest_bit
 from odt_cli.kernels.machine.spans import Span, allocate, copy_of
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.node import Choice, Node, cover_side
+from odt_cli.kernels.node import Choice, Floors, Node, Opening, cover_side
 
 _SALT_0, _SALT_1, _SALT_2, _SALT_3 = salts(4).tolist()
+UNLIMITED = 0  # in a key, in place of a limit on depth or leaves
+UNKNOWN = -1
 
 
 class Search(Struct):
+    """What the levels of one thread share."""
+
     cache: Cache
     incumbent: Incumbent
     salts: Span  # four random numbers, then two for each word of a cover
-    floor_rows: Span  # a cover of the rows that have a part in the floor; empty until they are known
-    floor_at_bit: Span  # that part, for the row at each bit of a cover
-    depth: int  # of the whole tree
+    floors: Floors
+    depth: int  # the limits of the whole tree
+    leaves: int
     is_threaded: bool
     is_helper: bool  # not the first thread
-    slack: int
+    slack: int  # how far past the bound that it needs a subproblem is solved
     progress: float  # of an aborted proof: about what share of it was done
 
 
 class Level(Struct):
+    """The subproblem in hand at one depth of the search."""
+
     child: Self
     parent: Self
     search: Search
@@ -38,23 +44,29 @@ class Level(Struct):
     is_built: bool  # a node is only split off once the cache has missed
     candidate: int  # of the parent
     side: int
-    cover: Span
+    cover: Span  # the set of its rows, one bit each
     leaf_loss: int
+    floor: int  # `UNKNOWN` until `floor_of` is asked
+    opening: Opening
     choice: Choice
-    tree: Span
-    first_tree: Span
+    tree: Span  # the best so far
+    first_tree: Span  # of the side that was solved first, while the other is
     bound: int  # of an aborted proof at the root
 
 
 def new_levels(search: Search, nodes: list[Node], cover: np.ndarray, leaf_loss: int) -> list[Level]:
     levels: list[Level] = []
     for above, node in enumerate(nodes[: search.depth + 1]):
-        sides = allocate(8, np.int64)
+        leaves, side_loss, bound, relaxed, least_nearby = allocate(5 * 2, np.int64).reshape(5, 2)
+        own_cover = copy_of(cover)
         level = Level(
             search=search,
             node=node,
-            cover=copy_of(cover),
-            choice=Choice(leaves=sides[:2], leaf_loss=sides[2:4], bound=sides[4:6], relaxed=sides[6:]),
+            cover=own_cover,
+            opening=Opening(cover=own_cover, floors=search.floors),
+            choice=Choice(
+                leaves=leaves, leaf_loss=side_loss, bound=bound, relaxed=relaxed, least_nearby=least_nearby
+            ),
             tree=new_branch(search.depth - above, nodes[0].n_rows),
             first_tree=new_branch(search.depth - above, nodes[0].n_rows),
         )
@@ -69,8 +81,10 @@ def new_levels(search: Search, nodes: list[Node], cover: np.ndarray, leaf_loss: 
 
 @inline
 def descend(level: Level, candidate: int, side: int, leaf_loss: int) -> None:
+    """Make the next level one side of a candidate. Its node is left until it is needed."""
     child = level.child
-    child.candidate, child.side, child.leaf_loss, child.is_built = candidate, side, leaf_loss, False
+    child.candidate, child.side, child.leaf_loss = candidate, side, leaf_loss
+    child.is_built, child.floor = False, UNKNOWN
     cover_side(level.node, candidate, side, level.cover, child.cover)
 
 
@@ -89,11 +103,16 @@ def key_of(level: Level, depth: int, leaves: int) -> Key:
 
 @inline
 def floor_of(level: Level) -> int:
-    floor_rows, weight = level.search.floor_rows, level.search.floor_at_bit
-    floor = 0
-    for word in range(len(floor_rows)):
-        rows = floor_rows[word] & level.cover[word]
-        while rows:
-            floor += weight[64 * word + lowest_bit(rows)]
-            rows &= rows - 1
-    return floor
+    """The equivalent points bound (GOSDT). Rows with equal features share a leaf, so for every tree on the rows S,
+
+    loss >= floor(S) = the sum, over the sets of equal rows in S, of their loss as a leaf of their own
+    """
+    if level.floor == UNKNOWN:
+        floors, floor = level.search.floors, 0
+        for word in range(len(floors.rows)):
+            rows = floors.rows[word] & level.cover[word]
+            while rows:
+                floor += floors.at_bit[64 * word + lowest_bit(rows)]
+                rows &= rows - 1
+        level.floor = floor
+    return level.floor

@@ -40,6 +40,26 @@ class Rules(Struct):
     deduplication: bool
     shallower_first: bool
     relaxation: bool
+    budget: bool
+    side_bounds: bool
+    light_sides: bool
+
+
+class Floors(Struct):
+    """The loss that no tree can avoid, by the bits of a cover. Both spans are empty until it is known."""
+
+    rows: Span  # a cover of the rows that carry a part of it
+    at_bit: Span  # that part
+
+
+class Opening(Struct):
+    """What is known of a node when the search starts on its candidates."""
+
+    cover: Span  # the set of its rows
+    floors: Floors
+    undivided: int  # no subtree that a side may have costs less on all the node's rows
+    undivided_at_depth_2: int  # nor one of depth 2; 0 if that is not known
+    share: int  # where threads divide the candidates, it numbers the division of leaves; else `PRIVATE`
 
 
 class Choice(Struct):
@@ -53,6 +73,7 @@ class Choice(Struct):
     leaf_loss: Span  # of the side as one leaf
     bound: Span  # no legal subtree of the side costs less
     relaxed: Span  # a bound that holds without the minimum support, and so for any superset of the rows
+    least_nearby: Span  # a bound that holds for the same side of all its neighbours
 
 
 @inline
@@ -64,13 +85,13 @@ def must_stop(rules: Rules) -> bool:
 def bound_with_more_rows(rules: Rules, bound: int, leaves: int) -> int:
     """What remains of a lower bound when rows are added: all of it, unless they make small leaves legal.
 
-    Without them each such leaf can be dropped, at the cost of at most its rows' influence.
+    Without them each such leaf can be dropped, which saves its cost and adds at most its rows' influence. A tree
+    that costs less than the bound cannot pay for many of them.
     """
-    if rules.small_leaf_influence == 0:
+    each = rules.small_leaf_influence - rules.leaf_cost
+    if each <= 0:
         return bound
-    return max(
-        0, bound - rules.small_leaf_influence * min(leaves - 1, bound // rules.small_leaf_influence + 1)
-    )
+    return max(0, bound - each * min(leaves - 1, bound // rules.small_leaf_influence + 1))
 
 
 @inline
@@ -109,11 +130,13 @@ def solve_shallow(node: Node, leaves: int, lower: int, upper: int, branch: Span)
 
 
 @Generic
-def open_candidates(node: Node, shallower: int, share: int) -> None:
-    """Start going through the node's tests. No child can do better on all the rows than `shallower`.
+def solve_one_column(node: Node, leaves: int, branch: Span) -> int:
+    """If only one feature varies, perhaps the optimum and a tree of the least depth, or `ABORTED`; else no tree."""
 
-    Where threads divide the candidates, `share` numbers the division of leaves; elsewhere it is `PRIVATE`.
-    """
+
+@Generic
+def open_candidates(node: Node, opening: Opening, choice: Choice) -> None:
+    """Start going through the node's tests, for the division of leaves that is in `choice`."""
 
 
 @Generic

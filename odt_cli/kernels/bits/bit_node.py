@@ -34,6 +34,7 @@ class BitWorkspace(Struct):
     stride: int  # from one word of a column to its next, and from one side's or sum's lanes to the next
     influence: Span  # of a row, by group; its type is that of every cost lane
     root_columns: Span  # each test's rows at the root, as int64 words
+    root_words: Span
     shared_bound: Span  # stands in for the root's `own_bound`, common to all threads; may be empty
     # Scratch.
     moves: Span  # the plan of a split
@@ -43,6 +44,8 @@ class BitWorkspace(Struct):
     ranks: Span  # for sorting candidates, like the next two
     unsorted: Span
     by_rank: Span
+    floor_by_test: Span
+    spare_branch: Span  # for a tree that is not wanted
     depth_two: Struct  # the loss's own
 
 
@@ -80,7 +83,11 @@ class BitNode(Struct):
     counted_candidate: int  # whose smaller side the child holds with its pair sums, or `NO_CANDIDATE`
     counted_side: int
     # Branch and bound.
-    own_bound: Span  # by side and candidate
+    own_bound: Span  # by side and candidate, like the next two
+    side_floor: Span
+    stump_loss: Span  # no tree of one test at most loses less
+    has_stump_losses: bool
+    is_ordered: bool  # `order` holds the candidates that are still open
     share: int
     n_settled: int
 

@@ -1,21 +1,24 @@
 """Branch and bound over a node's candidates: their order, their bounds, and the children made for them."""
 
-from odt_cli.kernels.bits.bit_node import BitNode, n_groups, n_words, side_loss
+from odt_cli.kernels.bits.bit_node import BitNode, are_allowed, is_legal, n_groups, n_words, side_loss
 from odt_cli.kernels.bits.interface import solve_depth_two, split_by_subtraction, weigh_sides
-from odt_cli.kernels.bits.ordering import order_candidates
+from odt_cli.kernels.bits.ordering import score_candidates, sort_candidates
+from odt_cli.kernels.bits.side_bounds import bound_all_sides, solve_and_keep_stumps
 from odt_cli.kernels.bits.splitting import split_bits
 from odt_cli.kernels.bits.twins import drop_useless_candidates, is_worth_tidying
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.machine.compiling import entry, inline
-from odt_cli.kernels.machine.scalars import exchange
+from odt_cli.kernels.machine.scalars import exchange, lowest_bit
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.vectors import (
     LANES,
+    Vector,
     convert,
     full,
+    largest,
     load,
+    mask_bits,
     maximum,
-    minimum,
     popcount,
     store,
     where,
@@ -23,6 +26,7 @@ from odt_cli.kernels.machine.vectors import (
 from odt_cli.kernels.node import (
     PRIVATE,
     Choice,
+    Opening,
     bound_with_more_rows,
     cover_side,
     learn,
@@ -30,6 +34,7 @@ from odt_cli.kernels.node import (
     next_candidate,
     open_candidates,
     share_settled,
+    solve_one_column,
     solve_shallow,
     split_for_proof,
 )
@@ -52,6 +57,8 @@ def _split_for_proof(node: BitNode, candidate: int, side: int, depth: int) -> No
 
 @solve_shallow.register(BitNode)
 def _solve_shallow(node: BitNode, leaves: int, lower: int, upper: int, branch: Span) -> int:
+    if node.records_pairs and (leaves == 3 or (leaves == 4 and node.rules.leaf_cost > 0)):
+        return solve_and_keep_stumps(node, leaves, upper, branch)  # the search will go on to its candidates
     return solve_depth_two(node.rules.loss, node, leaves, lower, upper, branch)
 
 
@@ -71,27 +78,54 @@ def _bounds(node: BitNode) -> Span:
     )
 
 
+@solve_one_column.register_inline(BitNode)
+def _solve_one_column(node: BitNode, leaves: int, branch: Span) -> int:
+    """A column has few thresholds here, and the cache is as good as a table of its segments."""
+    branch[0] = 0
+    return 0
+
+
 @open_candidates.register(BitNode)
-def _open_candidates(node: BitNode, shallower: int, share: int) -> None:
-    rules, stride = node.rules, node.workspace.stride
-    node.share, node.n_settled = share, 0
+def _open_candidates(node: BitNode, opening: Opening, choice: Choice) -> None:
+    node.share, node.n_settled, node.is_ordered = opening.share, 0, False
     weigh_sides(node.rules.loss, node)
-    order_candidates(node, node, True)
-    rules.work += node.n_candidates * (8 + node.n_candidates // 32)
-    for block in range(0, node.n_candidates, LANES):
-        for side in range(2):
-            at = side * stride + block
-            bound = minimum(load(node.side_loss, at), rules.leaf_cost)
-            if rules.similarity:
-                bound = maximum(bound, shallower - load(node.side_influence, (1 - side) * stride + block))
-            store(node.own_bound, at, bound)
+    bound_all_sides(node, opening, choice)
+    bounds = _bounds(node)
+    for at in range(0, len(bounds) if node.share != PRIVATE else 0, LANES):
+        if at % node.workspace.stride < node.n_candidates:
             # Threads may overwrite each other's bounds, but only ever with valid ones.
-            store(_bounds(node), at, maximum(load(_bounds(node), at), bound))
+            store(bounds, at, maximum(load(bounds, at), load(node.own_bound, at)))
+
+
+@inline
+def _both_sides(node: BitNode, block: int) -> Vector:
+    bounds = _bounds(node)
+    return load(bounds, block) + load(bounds, node.workspace.stride + block)
+
+
+@inline
+def _order_open_candidates(node: BitNode, cut: int) -> None:
+    """By impurity, those that their first bounds do not rule out. Under a tight budget they are few."""
+    n_open = 0
+    for block in range(0, node.n_candidates, LANES):
+        lanes = mask_bits(are_allowed(node, block) & (_both_sides(node, block) < cut))
+        while lanes:
+            candidate = block + lowest_bit(lanes)
+            lanes &= lanes - 1
+            if is_legal(node, candidate):
+                node.order[n_open] = candidate
+                n_open += 1
+    node.n_ordered, node.is_ordered = n_open, True
+    score_candidates(node)
+    sort_candidates(node)
+    node.rules.work += n_open * (8 + n_open // 32)
 
 
 @next_candidate.register(BitNode)
 def _next_candidate(node: BitNode, cut: int, choice: Choice) -> bool:
     bounds, stride = _bounds(node), node.workspace.stride
+    if not node.is_ordered:
+        _order_open_candidates(node, cut)
     while node.n_settled < node.n_ordered:
         candidate = node.order[node.n_settled]
         node.n_settled += 1
@@ -153,10 +187,9 @@ def _learn(node: BitNode, choice: Choice, side: int, bound: int) -> None:
 
 @least_bound.register(BitNode)
 def _least_bound(node: BitNode) -> int:
-    bounds, least = _bounds(node), NO_COST
-    for place in range(node.n_ordered):
-        candidate = node.order[place]
-        least = min(least, bounds[candidate] + bounds[node.workspace.stride + candidate])
+    least = NO_COST
+    for block in range(0, node.n_candidates, LANES):
+        least = min(least, -largest(0 - _both_sides(node, block)))
     return least
 
 

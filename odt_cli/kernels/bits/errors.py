@@ -7,6 +7,7 @@ from odt_cli.kernels.bits.interface import (
     candidate_impurity,
     count,
     follow_rows,
+    keep_stump_losses,
     split_by_subtraction,
     weigh_sides,
 )
@@ -75,3 +76,12 @@ def _split_by_subtraction(loss: ErrorCount, node: BitNode, candidate: int, side:
     for block in range(0, node.n_candidates, LANES):
         store(child.ones, block, load(node.ones, block) - load(child.ones, block))
     return True
+
+
+@keep_stump_losses.register(ErrorCount)
+def _keep_stump_losses(loss: ErrorCount, node: BitNode) -> None:
+    stump_correct = node.workspace.depth_two.stump_correct
+    for side in range(2):
+        for block in range(0, node.n_candidates, LANES):
+            at = side * node.workspace.stride + block
+            store(node.stump_loss, at, load(node.side_influence, at) - load(stump_correct, at))

@@ -34,3 +34,8 @@ def split_by_subtraction(loss: KernelLoss, node: Node, candidate: int, side: int
 @Generic
 def solve_depth_two(loss: KernelLoss, node: Node, leaves: int, lower: int, upper: int, branch: Span) -> int:
     """As `solve_shallow`."""
+
+
+@Generic
+def keep_stump_losses(loss: KernelLoss, node: Node) -> None:
+    """Fill `stump_loss`, just after `solve_depth_two` has been through all pairs of tests."""

@@ -41,7 +41,8 @@ def pack(node: BitNode, block: Block) -> None:
 @inline
 def recount(node: BitNode) -> None:
     """The node's words have changed, so nothing that was derived from them holds."""
-    node.is_weighed = node.has_pairs = node.is_complement = node.records_pairs = False
+    node.is_weighed = node.has_stump_losses = False
+    node.has_pairs = node.is_complement = node.records_pairs = False
     node.counted_candidate = NO_CANDIDATE
     count(node.rules.loss, node)
 

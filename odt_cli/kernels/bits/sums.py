@@ -5,11 +5,17 @@ and its numbers are added one by one, under a mask of the candidates on whose si
 """
 
 from odt_cli.kernels.bits import sum_depth_two  # noqa: F401  (it registers its kernels)
-from odt_cli.kernels.bits.bit_node import WORD, BitNode, n_groups, rows_on_side_1, side_loss
-from odt_cli.kernels.bits.interface import candidate_impurity, count, follow_rows, weigh_sides
-from odt_cli.kernels.bits.sum_pairs import sum_singles
+from odt_cli.kernels.bits.bit_node import WORD, BitNode, is_legal, n_groups, rows_on_side_1, side_loss
+from odt_cli.kernels.bits.interface import (
+    candidate_impurity,
+    count,
+    follow_rows,
+    keep_stump_losses,
+    weigh_sides,
+)
+from odt_cli.kernels.bits.sum_pairs import pitch_of, sum_singles
 from odt_cli.kernels.impurity import LOSS
-from odt_cli.kernels.losses.summed import Summed, greedy_impurity, side_losses
+from odt_cli.kernels.losses.summed import SCREEN_BASE, Summed, greedy_impurity, screened_loss, side_losses
 from odt_cli.kernels.machine.scalars import lowest_bit
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.vectors import LANES, convert, full, store
@@ -70,3 +76,17 @@ def _candidate_impurity(loss: Summed, node: BitNode, candidate: int) -> float:
     if node.rules.criterion.kind == LOSS:
         return float(side_loss(node, candidate, 0) + side_loss(node, candidate, 1))
     return float(node.impurity[candidate])
+
+
+@keep_stump_losses.register(Summed)
+def _keep_stump_losses(loss: Summed, node: BitNode) -> None:
+    """From the screen, and so perhaps a little too low."""
+    scratch, stride = node.workspace.depth_two, node.workspace.stride
+    weigh_sides(loss, node)
+    for candidate in range(node.n_candidates):
+        base_1, is_known = node.side_sums[SCREEN_BASE * stride + candidate], is_legal(node, candidate)
+        for side in range(2):
+            at, base = side * pitch_of(node) + candidate, base_1 if side else node.sums[SCREEN_BASE] - base_1
+            gain = max(scratch.stump_gain[at], scratch.later_gain[at])
+            node.stump_loss[side * stride + candidate] = screened_loss(loss, base, gain) if is_known else 0
+    node.rules.work += 4 * node.n_candidates

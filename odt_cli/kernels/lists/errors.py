@@ -7,6 +7,7 @@ from odt_cli.kernels.impurity import impurity
 from odt_cli.kernels.lists.error_stumps import find_runs, score_leaves, score_stumps
 from odt_cli.kernels.lists.interface import (
     confirm_probe,
+    is_heavy_enough,
     keep_heavy_enough,
     purest_threshold,
     score_probes,
@@ -15,7 +16,7 @@ from odt_cli.kernels.lists.interface import (
 from odt_cli.kernels.lists.list_node import PROBES, ListNode, influence_of, n_features
 from odt_cli.kernels.losses.error_count import ErrorCount
 from odt_cli.kernels.machine.scalars import peek
-from odt_cli.kernels.machine.spans import clear
+from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.node import NO_CANDIDATE
 
 
@@ -39,6 +40,11 @@ def _purest_threshold(loss: ErrorCount, node: ListNode, feature: int) -> tuple[f
 @keep_heavy_enough.register_inline(ErrorCount)
 def _keep_heavy_enough(loss: ErrorCount, node: ListNode, interval: Any) -> None:
     """With a minimum weight, errors are searched as a summed loss."""
+
+
+@is_heavy_enough.register_inline(ErrorCount)
+def _is_heavy_enough(loss: ErrorCount, sums: Span) -> bool:
+    return True
 
 
 @start_probing.register(ErrorCount)

@@ -4,6 +4,7 @@ from typing import Any
 
 from odt_cli.kernels.losses.interface import KernelLoss
 from odt_cli.kernels.machine.compiling import Generic
+from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.node import Node
 
 
@@ -15,6 +16,11 @@ def purest_threshold(loss: KernelLoss, node: Node, feature: int) -> tuple[float,
 @Generic
 def keep_heavy_enough(loss: KernelLoss, node: Node, interval: Any) -> None:
     """Narrow a new interval to the candidates that leave the minimum weight on both sides."""
+
+
+@Generic
+def is_heavy_enough(loss: KernelLoss, sums: Span) -> bool:
+    """Whether a leaf has the minimum weight."""
 
 
 @Generic

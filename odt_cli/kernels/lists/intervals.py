@@ -8,6 +8,7 @@ For thresholds s < t of one feature, with m the influence of the rows between th
 
 from typing import Any
 
+from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.lists.interface import keep_heavy_enough
 from odt_cli.kernels.lists.list_node import PIECES, ListNode, ends_group, influence_of, sum_sides
 from odt_cli.kernels.losses.interface import loss_of_sums
@@ -17,6 +18,7 @@ from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.node import (
     PRIVATE,
     Choice,
+    Opening,
     bound_with_more_rows,
     learn,
     least_bound,
@@ -32,9 +34,15 @@ _UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been start
 
 
 @open_candidates.register(ListNode)
-def open_intervals(node: ListNode, shallower: int, share: int) -> None:
+def _open_candidates(node: ListNode, opening: Opening, choice: Choice) -> None:
+    open_intervals(node, opening.undivided, opening.share)
+
+
+@kernel
+def open_intervals(node: ListNode, undivided: int, share: int) -> None:
+    """Start with one interval for each feature, or for each piece of one if threads share them."""
     pieces, least = (1 if share == PRIVATE else PIECES), node.rules.min_support
-    known = shallower if node.rules.similarity else 0
+    known = undivided if node.rules.similarity else 0
     node.share, node.n_intervals, node.has_probe, node.least = share, 0, False, 0
     for feature in range(len(node.start) - 2, -1, -1):
         low = node.start[feature] + least - 1
@@ -86,6 +94,9 @@ def _narrow(node: ListNode, interval: Interval, cut: int) -> None:
     rows, influence, feature = node.rows, node.workspace.influence, interval.feature
     too_light = interval.least_0 + interval.intercept_1 - cut
     too_heavy = cut - interval.intercept_0 - interval.least_1
+    if node.rules.light_sides:  # a side must have more influence than it costs, with its test
+        too_light = max(too_light, interval.least_0 + node.rules.leaf_cost)
+        too_heavy = min(too_heavy, node.influence - interval.least_1 - node.rules.leaf_cost)
     low, high, before_low, up_to_high = interval.low, interval.high, interval.before_low, interval.up_to_high
     if too_light >= up_to_high or too_heavy <= before_low:
         high = low - 1
@@ -153,12 +164,32 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
     choice.test = node.tests[choice.candidate]
     choice.has_neighbours = node.tests[min(interval.low + _FEW, interval.high)] != node.tests[interval.high]
     choice.relaxed[0] = choice.relaxed[1] = 0
+    if node.rules.side_bounds:
+        _bound_by_ends(node, interval, choice)
+    choice.least_nearby[0], choice.least_nearby[1] = interval.least_0, interval.least_1
     node.probe_influence = sum_sides(node, interval.feature, choice.candidate)
     choice.leaf_loss[0] = loss_of_sums(node.rules.loss, node.workspace.sums_0)
     choice.leaf_loss[1] = loss_of_sums(node.rules.loss, node.workspace.sums_1)
     choice.bound[0] = max(interval.least_0, interval.intercept_0 + node.probe_influence)
     choice.bound[1] = max(interval.least_1, interval.intercept_1 - node.probe_influence)
     return True
+
+
+@inline
+def _bound_by_ends(node: ListNode, interval: Interval, choice: Choice) -> None:
+    """Each side holds the rows R that it has at one end of the interval, and is a leaf or has a test. So
+
+    cost of the side >= min(leaf_loss(R), leaf cost)
+    """
+    loss, workspace = node.rules.loss, node.workspace
+    with_test = node.rules.leaf_cost if choice.leaves[0] > 1 else NO_COST
+    if interval.least_0 < with_test:
+        sum_sides(node, interval.feature, interval.low)
+        interval.least_0 = max(interval.least_0, min(loss_of_sums(loss, workspace.sums_0), with_test))
+    with_test = node.rules.leaf_cost if choice.leaves[1] > 1 else NO_COST
+    if interval.least_1 < with_test:
+        sum_sides(node, interval.feature, interval.high)
+        interval.least_1 = max(interval.least_1, min(loss_of_sums(loss, workspace.sums_1), with_test))
 
 
 @inline

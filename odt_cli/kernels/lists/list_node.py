@@ -36,6 +36,21 @@ PROBE = np.dtype(
 )
 
 
+# A place at which a test could cut the only feature, with `n_rows` before it. `best` is the least cost of those rows,
+# and `before` the same in the pass that this one extends. `through` is `before` plus the loss from here to the cut in
+# hand, and `beaten_by` the first later cut that did as well.
+CUT = np.dtype([(name, "i8") for name in ("test", "n_rows", "best", "before", "through", "beaten_by")])
+
+
+class Segments(Struct):
+    """Scratch for `segments.py`. It is empty where no node is likely to have only one feature left."""
+
+    cuts: Span
+    sums: Span  # by cut: of the rows before it
+    live: Span  # the cuts at which the last segment may still start
+    starts: Span  # by pass and cut: where the last segment before it starts
+
+
 class ListWorkspace(Struct):
     """What the nodes of one thread share."""
 
@@ -48,6 +63,7 @@ class ListWorkspace(Struct):
     sums_1: Span
     probes: Span
     batch: Span  # of intervals
+    segments: Segments
     depth_two: Struct  # the loss's own
 
 

@@ -7,6 +7,7 @@ from odt_cli.kernels.impurity import LOSS
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.lists.interface import (
     confirm_probe,
+    is_heavy_enough,
     keep_heavy_enough,
     purest_threshold,
     score_probes,
@@ -87,6 +88,11 @@ def _best_stump(
             n_waiting = 0
     node.rules.work += (end - node.start[feature]) * (2 + width)
     return lowest, chosen
+
+
+@is_heavy_enough.register_inline(Summed)
+def _is_heavy_enough(loss: Summed, sums: Span) -> bool:
+    return loss.min_weight == 0 or sums[FIRST_SUM + loss.n_sums] >= loss.min_weight
 
 
 @keep_heavy_enough.register(Summed)

@@ -36,10 +36,10 @@ class BestTree:
                 self.cost[0], self._n_leaves = cost, n_leaves
                 self._announce_unbuilt(cost, n_leaves, lambda: build()[0], bool((tokens == STUMP).any()))
 
-    def offer_grown(self, space: Space, loss: int, tokens: np.ndarray) -> None:
-        """A greedy tree, which may be over the limit on leaves or have leaves that are not worth their cost."""
-        if self.max_leaves is None and not self.costs.leaf_cost:
-            self.offer_tokens(space, loss, tokens)
+    def offer_grown(self, space: Space, cost: int, tokens: np.ndarray) -> None:
+        """A greedy tree, which may be over the limit on leaves."""
+        if self.max_leaves is None:
+            self.offer_tokens(space, cost, tokens)
         else:
             self.offer(space.tree(tokens))
 

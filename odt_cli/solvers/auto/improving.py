@@ -20,6 +20,9 @@ _WORK_A_ROW = 10_000  # a surrogate gets about this much annealing for each of i
 _FEWEST_ROWS = 8192
 _ROUND_OVERHEAD = 3_000_000
 _WORK_A_TEST_AT_DEPTH_3 = 3000  # a turn must be this long before subtrees of depth 3 are worth trying
+_WORK_A_RUN = 300_000  # of Python
+_WORK_TO_BUILD_A_ROW = 500
+_FIRST_ROUND_ON_BITS, _FIRST_ROUND_ON_LISTS = 2_000_000, 20_000_000
 _RUNS = 3  # a turn
 _MOST_ROUNDS = 32  # a turn, on surrogates
 _RETURN_SHARE = 0.25  # of rounds, which go back to the best tree
@@ -30,7 +33,10 @@ class Improver:
     def __init__(self, prover: Prover, options: Options) -> None:
         self.prover, self.options = prover, options
         self.polisher = Polisher(prover.space)
-        self.credit = 0  # work allowed but not yet done; steps in Python cannot be cut to size
+        # Work allowed but not yet done, since steps in Python cannot be cut to size. It starts in debt by a first
+        # round's, so that a short proof is not held up.
+        first_round = _FIRST_ROUND_ON_BITS if isinstance(prover.space, BitSpace) else _FIRST_ROUND_ON_LISTS
+        self.credit = -first_round - _WORK_TO_BUILD_A_ROW * prover.space.costs.n_rows
         self.extra_leaf_cost = 1.0
         self.last = Tree.leaf()  # where the last round on a surrogate ended
 
@@ -51,9 +57,10 @@ class Improver:
         credit_before = self.credit
         while self.credit > 0 and not prover.space.stop_flag[0] and best.cost[0] > prover.floor:
             if is_bits and prover.leaves == 1 << prover.depth:
-                share = work // _RUNS + 1
-                anneal_from(prover, self._fresh_or(best.tree), share, self.random)
+                work_before = prover.work
+                anneal_from(prover, self._fresh_or(best.tree), work // _RUNS + 1, self.random)
                 best.settle()
+                share = prover.work - work_before + _WORK_A_RUN
             else:
                 # Short rounds refine the thresholds that the next starts from; long ones find better shapes.
                 share = int(work / _MOST_ROUNDS ** self.random.uniform(0.2, 1)) + 1

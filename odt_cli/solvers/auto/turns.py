@@ -29,11 +29,6 @@ def prove_and_improve(prover: Prover, options: Options, watch: Watch) -> Ending:
     return ending
 
 
-def take_turns(prover: Prover, options: Options, watch: Watch) -> bool:
-    """True once the best tree is proved optimal."""
-    return _take_turns(prover, options, watch).proved
-
-
 def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
     improver = Improver(prover, options)
     spent, limit = 0, math.inf if options.work_limit is None else options.work_limit
@@ -60,7 +55,7 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         share = _proof_share(given_to_proof, prover.progress, horizon)
         turn = int(turn * _GROWTH)
         if prover.space.tricks.annealing and spent < limit:
-            spent += improver.run(int(min(turn * (1 - share), limit - spent))) or 0
+            spent += improver.run(int(min(turn * (1 - share), limit - spent)))
         if spent >= limit and not watch.stopped:
             return Ending(budget_spent=True, work=spent)
     return Ending(work=spent)

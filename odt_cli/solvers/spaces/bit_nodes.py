@@ -9,6 +9,7 @@ from odt_cli.kernels.bits.bit_node import WORD, BitNode, BitWorkspace, stride_fo
 from odt_cli.kernels.bits.error_pairs import ErrorScratch
 from odt_cli.kernels.bits.splitting import STAGES
 from odt_cli.kernels.bits.sum_pairs import SumScratch
+from odt_cli.kernels.branches import new_branch
 from odt_cli.kernels.machine.spans import allocate, copy_of
 from odt_cli.kernels.machine.vectors import LANES, TILE
 from odt_cli.kernels.node import NO_CANDIDATE, Rules
@@ -49,6 +50,7 @@ def new_bit_nodes(
         stride=stride,
         influence=costs.group_influence,
         root_columns=np.empty(0, np.int64),
+        root_words=np.empty(0, np.int32),
         shared_bound=np.empty(0, cost_type),
         moves=allocate((n_words + LANES) * (STAGES + 1), np.int32),
         hashes=by_candidate,
@@ -57,13 +59,15 @@ def new_bit_nodes(
         ranks=by_candidate,
         unsorted=other_by_candidate,
         by_rank=slots,
+        floor_by_test=allocate(stride, cost_type),
+        spare_branch=new_branch(2, 4),
         depth_two=scratch,
     )
     nodes: list[BitNode] = []
     for _ in range(depth + 1):
         # One allocation serves many spans: on a small problem, allocating is much of the time.
         test, ones, order, kinds = _cut(np.int32, stride, stride, stride, n_followed)
-        by_side = [2 * stride] * 3
+        by_side = [2 * stride] * 5
         *sides, impurity, side_sums, own_sums = _cut(cost_type, *by_side, stride, n_sums * stride, n_sums)
         pairs, singles, screen_sums = _cut(pair_type, n_pairs, n_screened * stride, n_screened)
         node = BitNode(
@@ -80,6 +84,8 @@ def new_bit_nodes(
             side_influence=sides[0],
             side_loss=sides[1],
             own_bound=sides[2],
+            side_floor=sides[3],
+            stump_loss=sides[4],
             impurity=impurity,
             score=allocate(stride, np.float64),
             order=order,
@@ -94,6 +100,7 @@ def new_bit_nodes(
     nodes[0].n_rows, nodes[0].n_candidates = int(group_rows.sum()), n_candidates
     nodes[0].test[:] = np.arange(stride)
     nodes[0].words[:] = 0
+    workspace.root_words = nodes[0].words
     return nodes
 
 

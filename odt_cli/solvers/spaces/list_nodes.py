@@ -2,18 +2,34 @@
 
 import numpy as np
 
-from odt_cli.kernels.lists import depth_two, errors, purest, sums  # noqa: F401  (they register their kernels)
+from odt_cli.kernels.lists import depth_two, errors, purest, segments, sums  # noqa: F401  (they register their kernels)
 from odt_cli.kernels.lists.error_stumps import ErrorSweep
-from odt_cli.kernels.lists.list_node import INTERVAL, PIECES, PROBE, PROBES, ListNode, ListWorkspace
+from odt_cli.kernels.lists.list_node import (
+    CUT,
+    INTERVAL,
+    PIECES,
+    PROBE,
+    PROBES,
+    ListNode,
+    ListWorkspace,
+    Segments,
+)
 from odt_cli.kernels.lists.sum_screen import SumSweep
 from odt_cli.kernels.machine.spans import allocate
 from odt_cli.kernels.machine.vectors import LANES
 from odt_cli.kernels.node import Rules
 from odt_cli.solvers.costs import Costs
 from odt_cli.solvers.costs.summed import SummedCosts
+from odt_cli.solvers.tricks import Tricks
+
+_FEW_FEATURES = 8  # with more, hardly a node has only one that varies
+_MOST_SEGMENT_CELLS = 1 << 25
+_MOST_PASSES = 256
 
 
-def new_list_nodes(rules: Rules, costs: Costs, root: dict[str, np.ndarray], depth: int) -> list[ListNode]:
+def new_list_nodes(
+    rules: Rules, costs: Costs, root: dict[str, np.ndarray], depth: int, tricks: Tricks
+) -> list[ListNode]:
     """A node with the `root` spans, which it never changes, then a node for each level below it."""
     n_rows, n_entries, n_features, n_sums = (
         costs.n_rows,
@@ -30,6 +46,9 @@ def new_list_nodes(rules: Rules, costs: Costs, root: dict[str, np.ndarray], dept
         sums_1=allocate(n_sums, np.int64),
         probes=allocate(PROBES, PROBE),
         batch=allocate(PROBES + 1, INTERVAL),
+        segments=_segments(
+            n_rows + 2 if tricks.segments and depth > 3 and n_features <= _FEW_FEATURES else 0, n_sums
+        ),
         depth_two=_sum_sweep(costs, n_features)
         if isinstance(costs, SummedCosts)
         else _error_sweep(costs, root),
@@ -59,6 +78,17 @@ def new_list_nodes(rules: Rules, costs: Costs, root: dict[str, np.ndarray], dept
         nodes.append(node)
     nodes[0].influence = int(costs.influence.sum())
     return nodes
+
+
+def _segments(n_cuts: int, n_sums: int) -> Segments:
+    if n_cuts * n_sums > _MOST_SEGMENT_CELLS:
+        n_cuts = 0
+    return Segments(
+        cuts=allocate(n_cuts, CUT),
+        sums=allocate(n_cuts * n_sums, np.int64),
+        live=allocate(n_cuts, np.int32),
+        starts=allocate(min(n_cuts * _MOST_PASSES, _MOST_SEGMENT_CELLS), np.int32),
+    )
 
 
 def _error_sweep(costs: Costs, root: dict[str, np.ndarray]) -> ErrorSweep:

@@ -17,6 +17,7 @@ from odt_cli.tree.flat import Tree
 
 _NO_PLAN = np.empty(0, np.int32)
 _MOST_FLOOR_SUMS = 1 << 26
+_TABULATED_WEIGHT_A_ROW = 16  # past this, a table of entropies takes longer to make than it saves
 
 
 class Space(ABC):
@@ -31,7 +32,9 @@ class Space(ABC):
     def __init__(self, costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
         self.costs, self.depth = costs, depth
         self.stop_flag, self.tricks = stop_flag, tricks
-        self._xlogx = new_criterion(int(costs.influence.sum()) if isinstance(costs, ErrorCosts) else 0).xlogx
+        weight = int(costs.influence.sum())
+        tabulates = isinstance(costs, ErrorCosts) and weight <= _TABULATED_WEIGHT_A_ROW * costs.n_rows
+        self._xlogx = new_criterion(weight).xlogx if tabulates else np.empty(0)
         self._root_sums = costs.sums(np.zeros(costs.n_rows, np.intp), 1)[0]
         self._n_stacks = 0
 
@@ -72,11 +75,17 @@ class Space(ABC):
         """Without values. It uses `nodes`, so no search may be running on them."""
         return self._tree_of(self.grow(LOSS, tokens)[1] if (tokens == STUMP).any() else tokens)
 
-    def grow(self, criterion: int, plan: np.ndarray = _NO_PLAN) -> tuple[int, np.ndarray]:
-        """The loss and the tokens of the greedy tree, which splits even at zero gain."""
+    def grow(self, criterion: int, plan: np.ndarray = _NO_PLAN, leaf_cost: int = 0) -> tuple[int, np.ndarray]:
+        """The cost and the tokens of the greedy tree. With no `leaf_cost` to prune it, it splits even at zero gain."""
         root = self.nodes[0]
         branch = new_branch(self.depth, root.n_rows)
-        growth = Growth(branch=branch, plan=plan, depth=self.depth, can_stop=self.is_large and not len(plan))
+        growth = Growth(
+            branch=branch,
+            plan=plan,
+            depth=self.depth,
+            can_stop=self.is_large and not len(plan),
+            leaf_cost=leaf_cost,
+        )
         root.rules.criterion.kind = criterion
         loss = grow(root, growth)
         root.rules.criterion.kind = ENTROPY
@@ -107,6 +116,9 @@ class Space(ABC):
             subtraction=self.tricks.subtraction,
             deduplication=self.tricks.deduplication,
             shallower_first=self.tricks.shallower_first,
+            budget=self.tricks.budget,
+            side_bounds=self.tricks.side_bounds,
+            light_sides=self.tricks.light_sides,
             relaxation=self.tricks.relaxation
             and not costs.terms.min_weight,  # it relaxes only the rows' count
         )
