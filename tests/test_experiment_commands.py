@@ -178,6 +178,8 @@ def test_a_users_own_files_are_not_overwritten(odt, tmp_path):
         (["table3", "--from-records", "."], "holds no record"),
         (["table3", "tic-tac-toe", "--out", "file/inside"], "cannot write"),
         (["experiment", "absent.toml"], "cannot read absent.toml"),
+        (["experiment", "."], "cannot read ."),
+        (["experiment", "peers", "--measure", "secnds"], "did you mean 'seconds'"),
     ],
 )
 def test_bad_usage_is_one_line_before_any_run(odt, tmp_path, monkeypatch, words, cause):

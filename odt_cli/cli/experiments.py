@@ -123,7 +123,7 @@ def anytime(depth: int | None, timeout: float | None, **flags: Any) -> None:
 
 
 @click.command()
-@click.argument("config", metavar="CONFIG.toml", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("config", metavar="CONFIG.toml", type=click.Path(path_type=Path))
 @_option("depths", whole_numbers, "N,N,...", "Depth limits, in place of the config's.")
 @_option("timeout", float, "SECONDS", "Time limit of each run, in place of the config's.")
 @_option(

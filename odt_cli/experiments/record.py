@@ -117,11 +117,11 @@ def counts_errors(record: Record) -> bool:
 
 def objective_at(record: Record, limit: float) -> float:
     """What a stop at `limit` returned: a checkpoint, or the run's own time limit."""
-    errors = dict(record.get("checkpoints", []))
-    if counts_errors(record):
-        return errors.get(limit, record["error"])
+    errors: dict[float, Any] = dict(record.get("checkpoints", []))
     if limit not in errors:
-        return record["objective"]
+        return record["error" if counts_errors(record) else "objective"]
+    if counts_errors(record):
+        return errors[limit]
     if (held := traces.held_at(record["trace"], limit)) is not None:
         return held
     # It had no tree yet. Records that are older than this key all count errors.
