@@ -36,7 +36,6 @@ PARAMETERS = {
     "min_support": "min_samples_leaf",
     "min_leaf_share": "min_weight_fraction_leaf",
     "max_leaves": "max_leaf_nodes",
-    "leaves": "max_leaf_nodes",
     "threads": "n_jobs",
     "seed": "random_state",
     "costs": "cost_matrix",

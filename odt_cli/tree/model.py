@@ -98,9 +98,6 @@ class Model:
         beside = self.statistics.details(self.loss, self.estimates) if details else {}
         return {"prediction": self.predictions(), **beside}
 
-    def probabilities(self) -> np.ndarray:
-        return self.estimates
-
     def with_estimates(
         self, estimates: np.ndarray, loss: Loss | None = None, keep_values: bool = False
     ) -> Self:
