@@ -25,12 +25,27 @@ X, Y = FRAME.drop(columns="outcome"), FRAME["outcome"]
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [OptimalTreeClassifier, OptimalTreeRegressor])
 def test_scikit_learns_own_checks(kind):
-    results = estimator_checks.check_estimator(kind(), on_fail=None)
+    results = estimator_checks.check_estimator(kind(max_depth=3), on_fail=None)
     assert len(results) > 50
     assert [
         (one["check_name"], one["exception"]) for one in results if one["status"] in ("failed", "xfail")
     ] == []
-    estimator_checks.check_dataframe_column_names_consistency(kind.__name__, kind())
+    estimator_checks.check_dataframe_column_names_consistency(kind.__name__, kind(max_depth=3))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [OptimalTreeClassifier, OptimalTreeRegressor])
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_sample_weight_equivalence_on_dense_data,
+        estimator_checks.check_fit_idempotent,
+        estimator_checks.check_fit2d_1sample,
+    ],
+)
+def test_the_checks_that_the_choice_of_size_could_break(kind, check):
+    """Running all of them with the size left open would take much longer."""
+    check(kind.__name__, kind())
 
 
 def test_the_command_and_the_estimator_give_one_model(odt, tmp_path):
@@ -163,6 +178,8 @@ def test_no_leaf_is_too_light():
         ("min_recall", 0.9),
         ("max_share", {"late": 2}),
         ("schedule", "luby"),
+        ("tune", "no"),
+        ("n_jobs", "all"),
     ],
 )
 def test_a_bad_parameter_is_named(name, value):

@@ -111,6 +111,18 @@ def test_rows_with_no_target_are_left_out_with_a_warning():
             assert clone(estimator).fit(X, y).tree_.statistics.rows[0] == len(X) - 2
 
 
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        (pd.Series(pd.to_timedelta([1, None], unit="D")), "dates or durations"),
+        (["a", "b"], "must hold numbers"),
+    ],
+)
+def test_a_target_that_is_not_numbers_is_refused(y, cause):
+    with pytest.raises(ValueError, match=cause):
+        OptimalTreeRegressor().fit([[0], [1]], y)
+
+
 def test_a_model_of_the_command_finds_its_columns_by_name(odt, tmp_path):
     table, path = orders().iloc[:, ::-1], tmp_path / "model.json"
     assert (

@@ -139,6 +139,10 @@ class OptimalTree(FittedTree):
         return table, choices
 
     def _settings(self, n_rows: int) -> Settings:
+        if not isinstance(self.tune, bool | np.bool_):
+            raise OptionError("tune", f"must be True or False, not {self.tune!r}")
+        if not isinstance(self.n_jobs, Integral | None):
+            raise OptionError("threads", f"must be a whole number or None, not {self.n_jobs!r}")
         support, seed = self.min_samples_leaf, self.random_state
         if isinstance(support, Real) and not isinstance(support, Integral) and 0 < support < 1:
             support = math.ceil(support * n_rows)

@@ -1,7 +1,7 @@
 """What callers pass to `fit` and `predict`, checked and in the forms that the fit takes."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -136,9 +136,9 @@ def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 
 
 def categorical_positions(categorical_features: Any, sheet: Sheet) -> set[int]:
-    """From a name, or a list of names or positions, or a mask."""
+    """From a name or a position, a list of them, or a mask."""
     given = [] if categorical_features is None else categorical_features
-    columns = [given] if isinstance(given, str) else list(given)
+    columns = [given] if isinstance(given, str | Integral) else list(given)
     if len(columns) == len(sheet.names) and all(isinstance(item, bool | np.bool_) for item in columns):
         return set(np.flatnonzero(columns).tolist())
     positions = set()
@@ -152,9 +152,17 @@ def categorical_positions(categorical_features: Any, sheet: Sheet) -> set[int]:
 
 def _floats(values: Any, name: str) -> np.ndarray:
     """With NaN for a missing one."""
-    if isinstance(values, pd.Series | pd.DataFrame) and not np.iscomplexobj(values):
-        values = values.to_numpy(na_value=np.nan, dtype=None if values.ndim == 1 else np.float64)
-    return check_array(values, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name=name)
+    if isinstance(values, pd.DataFrame):
+        return np.column_stack([_floats(series, name) for _, series in values.items()] or [np.empty(0)])
+    array = np.asarray(values)
+    if array.dtype.kind in "mM":
+        raise InputError(f"{name} holds dates or durations; turn them into numbers, such as days")
+    if array.dtype == object:
+        array = np.where(pd.isna(array), np.nan, array)
+    try:
+        return check_array(array, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name=name)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers: {error}") from None
 
 
 def _factorised(labels: Any) -> tuple[np.ndarray, np.ndarray]:
