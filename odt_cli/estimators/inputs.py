@@ -138,7 +138,7 @@ def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 def categorical_positions(categorical_features: Any, sheet: Sheet) -> set[int]:
     """From a name or a position, a list of them, or a mask."""
     given = [] if categorical_features is None else categorical_features
-    columns = [given] if isinstance(given, str | Integral) else list(given)
+    columns: list[Any] = [given] if isinstance(given, str | Integral) else list(given)
     if len(columns) == len(sheet.names) and all(isinstance(item, bool | np.bool_) for item in columns):
         return set(np.flatnonzero(columns).tolist())
     positions = set()
