@@ -19,7 +19,7 @@ from odt_cli.fitting.named import load
 from odt_cli.solvers.options import MAX_DEPTH
 
 SHARES = (0.05, 0.02, 0.005, 0.002)  # of the rows, that a leaf costs
-SECONDS = 4.0
+SECONDS = 2.0
 LEAF_LIMITS = {"anneal": 6, "heart-cleveland": 6, "kr-vs-kp": 7, "soybean": 7, "tic-tac-toe": 8, "vote": 7}
 _PATIENCE = 60.0
 
