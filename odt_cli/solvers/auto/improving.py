@@ -64,6 +64,8 @@ class Improver:
             else:
                 # Short rounds refine the thresholds that the next starts from; long ones find better shapes.
                 share = int(work / _MOST_ROUNDS ** self.random.uniform(0.2, 1)) + 1
+                if best.costs.leaf_cost:  # then the shape matters most, so a round must outweigh its overhead
+                    share = max(share, min(work, 2 * _ROUND_OVERHEAD))
                 start = self._fresh_or(best.tree if self.random.random() < _RETURN_SHARE else self.last)
                 self.last = self._polished(self._annealed_surrogate(start, share), work)
             self.credit -= share
@@ -101,7 +103,9 @@ class Improver:
             return tree
         tree = polisher.with_best_thresholds(tree)
         best.offer(tree)
-        if best.max_leaves is None:
+        # A cost on leaves may keep a tree clear of the last levels, and the annealer has solved its small subtrees.
+        ends_early = best.costs.leaf_cost > 0 and tree.depth <= self.prover.depth - 2
+        if best.max_leaves is None and not ends_early:
             tree = polisher.with_best_thresholds(polisher.with_optimal_bottom(tree, 2, work))
             best.offer(tree)
             if self.prover.depth > 3 and work > _WORK_A_TEST_AT_DEPTH_3 * self.prover.space.n_tests:
