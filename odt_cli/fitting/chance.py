@@ -39,6 +39,11 @@ class Guard:
         telling = self.telling(tally)
         return singles + (orders.orders(telling) if telling else [])
 
+    def best_grouping(self, column: Column) -> np.ndarray | None:
+        """For one node."""
+        telling = self.telling(self.outcomes.by(column))
+        return None if telling is None else orders.grouping(telling, orders.best_cuts(telling)[0])
+
     def telling(self, tally: Tally) -> Tally | None:
         """The groups with the rarer ones pooled as far as pays best, or None if chance explains them."""
         best, best_worth = None, 0.0

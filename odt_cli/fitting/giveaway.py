@@ -33,9 +33,9 @@ def giveaway(model: Model, table: TrainingSet) -> dict[str, Any] | None:
     of_one_leaf = loss_of(np.zeros(len(targets), np.intp))
     importances, columns = model.importances(), table.by_name()
     for name in sorted(importances, key=importances.__getitem__, reverse=True)[:_SUSPECTS]:
-        answers = np.zeros(len(targets), np.int64)
+        column, answers = columns[name].take(rows), np.zeros(len(targets), np.int64)
         for split in [split for split in model.splits if split and split.feature.name == name][:_MOST_TESTS]:
-            answers = 2 * answers + split.on(columns[name])(rows)
+            answers = 2 * answers + split.goes_left(column)
         saved = 1 - loss_of(np.unique(answers, return_inverse=True)[1]) / of_one_leaf if of_one_leaf else 0.0
         if saved >= (_OF_ERRORS if has_classes else _OF_SQUARES):
             return {"column": name, "saved": saved}

@@ -27,6 +27,11 @@ def unordered(columns: Sequence[Column]) -> dict[int, np.ndarray]:
     }
 
 
+def many_valued(columns: Sequence[Column]) -> dict[int, np.ndarray]:
+    """Those of them that have more than a few values."""
+    return {at: counts for at, counts in unordered(columns).items() if np.count_nonzero(counts) > FEW}
+
+
 def fixed_groupings(columns: Sequence[Column]) -> tuple[dict[int, list[np.ndarray]], tuple[str, ...]]:
     """For each such column, maps from code to rank; and the columns whose rarer values are not tested alone."""
     counts = unordered(columns)

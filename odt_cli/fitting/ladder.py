@@ -18,9 +18,8 @@ from odt_cli.fitting.shrinking import can_shrink, shrunk
 from odt_cli.losses.classes import Errors, ProbabilityLoss
 from odt_cli.solvers.options import APPLIES_TO, Options
 from odt_cli.solvers.result import Result
-from odt_cli.tree.flat import Tree
 
-MOST_LEAVES = 256  # no rung follows one of over half as many
+ENOUGH_LEAVES = 128  # no rung follows one of so many
 _FIRST_COST = 1 / 24  # of the loss of a single leaf
 _COST_STEP = 2.0
 _MOST_RUNGS = 20
@@ -57,8 +56,7 @@ class Ladder:
         self.is_complete = False
         at_root = np.zeros(self.problem.n_rows, np.intp)
         value = self.problem.loss.leaf_values(self.problem.targets, self.problem.weights, at_root, 1)
-        self.single_leaf = replace(Tree.leaf(), value=value)
-        self.leaf_loss = _loss(self.single_leaf, self.problem)
+        self.leaf_loss = self.problem.loss.total(value[at_root], self.problem.targets, self.problem.weights)
         self.whole: Learner | None = None
 
     @property
@@ -121,7 +119,7 @@ class Ladder:
         fits_all = last.result.objective <= last.options.leaf_cost * last.leaves * (1 + 1e-9)
         if len(self.rungs) >= _MOST_RUNGS or (fits_all and not last.losses.any()):
             return True
-        if last.leaves >= (self.request.leaves or self.options.max_leaves or MOST_LEAVES // 2):
+        if last.leaves >= (self.request.leaves or self.options.max_leaves or ENOUGH_LEAVES):
             return True
         if self.request.leaves or not self.parts:
             return fits_all
@@ -162,10 +160,6 @@ class Ladder:
         pull = int(losses.mean(axis=1).argmin())
         error_rate = float(errors[pull].mean()) if self.problem.has_classes else None
         return Rung(options, result, losses[pull], error_rate, self._prior_rows[pull])
-
-
-def _loss(tree: Tree, problem: Problem) -> float:
-    return problem.loss.total(tree.predict(problem.values), problem.targets, problem.weights)
 
 
 def _weight(problem: Problem) -> float:

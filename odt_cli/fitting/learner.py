@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from odt_cli.fitting import orders
 from odt_cli.fitting.chance import Guard
 from odt_cli.fitting.encoding import Encoded
-from odt_cli.fitting.groupings import FEW, unordered
+from odt_cli.fitting.groupings import many_valued, unordered
 from odt_cli.fitting.orders import Outcomes
 from odt_cli.fitting.regrouping import Grouping, Run, nodes_with_rows, with_groupings
 from odt_cli.solvers.options import Options
@@ -32,10 +31,9 @@ class Learner:
         self.ordered, self.run = ordered, run
         columns, problem = ordered.table.columns, ordered.problem()
         guard = Guard(Outcomes.of(problem, np.arange(problem.n_rows)))
-        counts = unordered(columns)
-        self.wide = [at for at, some in counts.items() if np.count_nonzero(some) > FEW]
+        self.wide = many_valued(columns)
         self.groupings: list[Grouping] = [
-            (at, ranks) for at in counts for ranks in guard.groupings(columns[at])
+            (at, ranks) for at in unordered(columns) for ranks in guard.groupings(columns[at])
         ]
         self._room = _MOST_NODE_GROUPINGS
         self.problem = with_groupings(ordered, self.groupings).problem()
@@ -97,13 +95,9 @@ class Learner:
                 continue
             guard = Guard(Outcomes.of(self.problem, rows))
             for at in self.wide:
-                telling = guard.telling(guard.outcomes.by(columns[at]))
-                cuts = orders.best_cuts(telling) if telling else []
-                if (
-                    telling
-                    and cuts
-                    and (at, (ranks := orders.grouping(telling, cuts[0])).tobytes()) not in known
-                ):
+                ranks = guard.best_grouping(columns[at])
+                if ranks is not None and (at, ranks.tobytes()) not in known:
+                    known.add((at, ranks.tobytes()))
                     added.append((at, ranks))
         if added:
             self.groupings += added

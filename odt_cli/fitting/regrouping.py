@@ -14,16 +14,16 @@ import numpy as np
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting import orders
 from odt_cli.fitting.encoding import Encoded
-from odt_cli.fitting.groupings import FEW, subsets, unordered
+from odt_cli.fitting.groupings import many_valued, subsets
 from odt_cli.fitting.orders import Outcomes, Tally
 from odt_cli.losses import parts
 from odt_cli.solvers.constrained.supported import is_constrained
 from odt_cli.solvers.options import Options
-from odt_cli.solvers.result import Result
+from odt_cli.solvers.result import Result, Status
 from odt_cli.support.clock import Clock
 from odt_cli.support.memory import require_memory
 from odt_cli.support.wording import listed
-from odt_cli.tree.flat import LEAF, Tree
+from odt_cli.tree.flat import Tree
 
 Run = Callable[[Problem, Options], Result]  # one search, on the clock of the whole fit
 Grouping = tuple[int, np.ndarray]  # a column's position in the table, and a rank for each of its codes
@@ -56,7 +56,7 @@ class Searched:
 def search(encoded: Encoded, options: Options, run: Run, clock: Clock) -> Searched:
     """`details["uncovered"]` names the columns that have groupings which the result's claims leave out."""
     columns = encoded.table.columns
-    wide = {at: counts for at, counts in unordered(columns).items() if np.count_nonzero(counts) > FEW}
+    wide = many_valued(columns)
     depth = min(options.depth, (options.max_leaves or 1 << options.depth) - 1)
     if not wide or not depth:
         result = run(encoded.problem(), options)
@@ -152,7 +152,7 @@ def _rounds(
     return encoded, result
 
 
-def _unproved(result: Result) -> Any:
+def _unproved(result: Result) -> Status:
     return "heuristic" if result.status == "optimal" else result.status
 
 
@@ -196,7 +196,6 @@ def _between_subtrees(
     encoded: Encoded, tree: Tree, node: int, outcomes: Outcomes, tallies: dict[int, Tally]
 ) -> list[Grouping]:
     """With the node's subtrees as they are, the best grouping sends each category to the one that suits it."""
-    assert tree.feature[node] != LEAF
     rows, targets = outcomes.rows, encoded.table.targets[outcomes.rows]
     losses = []
     for child in (node + 1, tree.right[node]):

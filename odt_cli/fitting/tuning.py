@@ -12,11 +12,12 @@ import numpy as np
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting import inner_folds
 from odt_cli.fitting.encoding import Encoded
-from odt_cli.fitting.groupings import FEW, unordered
-from odt_cli.fitting.ladder import MOST_LEAVES, Ladder, Rung, rounded
+from odt_cli.fitting.groupings import many_valued, unordered
+from odt_cli.fitting.ladder import ENOUGH_LEAVES, Ladder, Rung, rounded
 from odt_cli.fitting.regrouping import Run, Searched
 from odt_cli.fitting.request import Request
 from odt_cli.fitting.shrinking import can_shrink, shrunk
+from odt_cli.fitting.training_set import TrainingSet
 from odt_cli.losses.classes import ClassLoss, Errors
 from odt_cli.losses.parts import smooth_loss
 from odt_cli.solvers.check import recount
@@ -24,6 +25,7 @@ from odt_cli.solvers.constrained.supported import is_constrained
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result, Status
 from odt_cli.support.clock import Clock
+from odt_cli.support.wording import counted
 from odt_cli.tree.flat import Tree
 
 # Work, of which a second holds about 1e9, at an effort of 1.
@@ -40,6 +42,8 @@ _TUNING = (
 
 _ROWS_FOR_FULL_EFFORT = 1000
 _KEPT_BACK = 0.15  # of the time limit, for the last search
+_FINISHING_SECONDS = 4e-7  # a row, for what follows the last search
+_MOST_SMOOTHED_CLASSES = 32  # the Brier loss costs a sum for each class
 _CACHE_BYTES = 32 << 20  # of each short search
 _ROWS_FOR_A_ROW_OF_SUPPORT = 50
 _SUPPORT_OF_CLASSES, _SUPPORT_OF_NUMBERS = (
@@ -58,44 +62,60 @@ def choose(encoded: Encoded, options: Options, request: Request, run: Run, clock
     sample = inner_folds.sampled(_as_laddered(ordered, options, request), options.seed)
     observations = inner_folds.observations(sample)
     options = replace(options, min_support=_support(observations, options))
-    allowed = min(options.timeout * 1e9, options.work_limit or np.inf) / _PLANNED_WORK
-    plans = [(min(1.0, allowed), 1)]
-    if request.tune:
-        plans += [plan for plan in _TUNING if 1 + plan[0] * plan[1] <= allowed][:1]
-
-    # A few rows cannot tell a good tree from a better one.
-    scale = min(1.0, observations.count / _ROWS_FOR_FULL_EFFORT)
-    short = replace(
-        options, checkpoints=(), threads=1, memory=min(options.memory or _CACHE_BYTES, _CACHE_BYTES)
-    )
-    if sample.table.n_rows < encoded.table.n_rows:
-        share = sample.table.n_rows / encoded.table.n_rows
-        support = int(np.ceil(short.min_support * share))
-        short = replace(short, leaf_cost=short.leaf_cost * share, min_support=support)
+    short = _for_short_searches(options, encoded.table, sample.table.n_rows)
+    plans = _plans(options, request, observations.count)
     ladders: list[Ladder] = []
     stop: Status | None = None
     try:
         for effort, repeats in plans:
             ladders.append(Ladder(observations, short, request, _within_time(run, clock), repeats))
-            ladders[-1].climb(scale * effort * repeats * _RUNG_WORK)
+            ladders[-1].climb(effort * repeats * _RUNG_WORK)
     except _OutOfTime:
         stop = "timeout"
     except KeyboardInterrupt:
         stop = "interrupted"
+    if not ladders or (stop and len(ladders[0].rungs) < 2):
+        return _unchosen(encoded, options, request, run, stop)
     # A longer climb replaces the first only if it reached its end.
     at = max((at for at, ladder in enumerate(ladders) if ladder.is_complete), default=0)
-    untried = []
-    if not ladders or (len(ladders[at].rungs) < 2 and stop):
-        return _unchosen(encoded, options, request, run, stop)
-    ladder = ladders[at]
-    if not ladder.is_complete:
-        untried.append(f"trees of over {ladder.rungs[-1].leaves} leaves, for lack of time")
-    elif ladder.best.leaves >= MOST_LEAVES // 2 and not request.leaves:
-        untried.append(f"trees of over {ladder.rungs[-1].leaves} leaves")
+    ladder, (effort, _) = ladders[at], plans[at]
+    seconds = clock.remaining() - _FINISHING_SECONDS * encoded.table.n_rows
+    searched = _last_search(ordered, ladder, options, run, effort * _LAST_WORK, max(0.0, seconds), stop)
+    untried = _untried(ladder)
     if request.tune and at == 0:
         untried.append("longer searches on further folds, for lack of time")
-    searched = _last_search(ordered, ladder, options, run, scale * plans[at][0] * _LAST_WORK, stop)
     return replace(searched, details=_details(searched, ladder, untried))
+
+
+def _plans(options: Options, request: Request, n_observations: float) -> list[tuple[float, int]]:
+    """The effort of each climb, and its repeats of the folds. They follow from the limits, not from the clock."""
+    allowed = min(options.timeout * 1e9, options.work_limit or np.inf) / _PLANNED_WORK
+    plans: list[tuple[float, int]] = [(min(1.0, allowed), 1)]
+    if request.tune:
+        plans += [(effort, repeats) for effort, repeats in _TUNING if 1 + effort * repeats <= allowed][:1]
+    # A few rows cannot tell a good tree from a better one.
+    scale = min(1.0, n_observations / _ROWS_FOR_FULL_EFFORT)
+    return [(scale * effort, repeats) for effort, repeats in plans]
+
+
+def _for_short_searches(options: Options, table: TrainingSet, n_sampled: int) -> Options:
+    share = n_sampled / table.n_rows
+    return replace(
+        options,
+        checkpoints=(),
+        threads=1,
+        memory=min(options.memory or _CACHE_BYTES, _CACHE_BYTES),
+        min_support=int(np.ceil(options.min_support * share)),
+        # Under a rule or F1 the ladder has another loss, in whose units the user's cost is not.
+        leaf_cost=0.0 if is_constrained(table.loss, table.rule) else options.leaf_cost * share,
+    )
+
+
+def _untried(ladder: Ladder) -> list[str]:
+    larger = f"trees of over {counted(ladder.rungs[-1].leaves, 'leaf', 'leaves')}"
+    if not ladder.is_complete:
+        return [f"{larger}, for lack of time"]
+    return [larger] if ladder.best.leaves >= ENOUGH_LEAVES and not ladder.request.leaves else []
 
 
 def _without_groupings(encoded: Encoded) -> Encoded:
@@ -115,7 +135,8 @@ def _as_laddered(encoded: Encoded, options: Options, request: Request) -> Encode
     """
     table = encoded.table
     smooths = request.may_smooth and isinstance(table.loss, Errors) and not options.leaf_cost
-    if is_constrained(table.loss, table.rule) or (smooths and options.algo in ("auto", "cart")):
+    smooths = smooths and options.algo in ("auto", "cart") and len(table.classes) <= _MOST_SMOOTHED_CLASSES
+    if smooths or is_constrained(table.loss, table.rule):
         return replace(encoded, table=replace(table, loss=smooth_loss(table.loss), rule=None))
     return encoded
 
@@ -154,13 +175,19 @@ def _unchosen(
     result = run(encoded.problem(), replace(options, timeout=0.0) if stop == "interrupted" else options)
     result = replace(result, status=stop if stop == "interrupted" else result.status)
     note = f"There was too little time to choose a size, so the depth is {depth}"
-    wide = [at for at, counts in unordered(encoded.table.columns).items() if np.count_nonzero(counts) > FEW]
+    wide = many_valued(encoded.table.columns)
     details = {"tuning": [], "uncovered": [encoded.table.columns[at].feature.name for at in wide]}
     return Searched(encoded, options, result, result.tree, [note], details)
 
 
 def _last_search(
-    ordered: Encoded, ladder: Ladder, options: Options, run: Run, work: float, stop: Status | None
+    ordered: Encoded,
+    ladder: Ladder,
+    options: Options,
+    run: Run,
+    work: float,
+    seconds: float,
+    stop: Status | None,
 ) -> Searched:
     """From the best rung's tree, on all rows and thresholds."""
     assert ladder.whole is not None
@@ -183,7 +210,7 @@ def _last_search(
     if options.algo == "auto":
         options = replace(options, work_limit=int(work))
     problem = replace(encoded.problem(), start=start)
-    result = run(problem, replace(options, timeout=0.0) if stop == "interrupted" else options)
+    result = run(problem, replace(options, timeout=0.0 if stop == "interrupted" else seconds))
     result = _no_worse_than(start, result, problem, options)
     if stop == "interrupted":
         result = replace(result, status=stop)
@@ -207,16 +234,16 @@ def _no_worse_than(start: Tree, result: Result, problem: Problem, options: Optio
     start = replace(
         start, value=problem.loss.leaf_values(problem.targets, problem.weights, leaves, start.n_nodes)
     )
-    counted = recount(problem, options, start)
-    if counted.objective >= result.objective:
+    checked = recount(problem, options, start)
+    if checked.objective >= result.objective:
         return result
-    return replace(result, tree=start, error=counted.error, objective=counted.objective)
+    return replace(result, tree=start, error=checked.error, objective=checked.objective)
 
 
 def _details(searched: Searched, ladder: Ladder, untried: list[str]) -> dict[str, Any]:
     assert ladder.whole is not None
     table = searched.encoded.table
-    wide = [at for at, counts in unordered(table.columns).items() if np.count_nonzero(counts) > FEW]
+    wide = many_valued(table.columns)
     sampled_out = unordered(table.columns).keys() if ladder.problem.n_rows < table.n_rows else ()
     uncovered = sorted({*wide, *(at for at in sampled_out if _lacks_values(ladder, searched, at))})
     return {
