@@ -8,6 +8,7 @@ from odt_cli.solvers.costs import Costs
 from odt_cli.tree.flat import LEAF, Tree
 from odt_cli.tree.pruning import best_pruning
 
+_TALL = 200_000  # rows; on more, an idle test is rare and looking for one takes seconds
 _QUICK = 1 << 22  # steps of a row down a tree, which take too little time to matter
 
 
@@ -71,7 +72,7 @@ def _idle_branches(tree: Tree, costs: Costs, stop_flag: np.ndarray) -> np.ndarra
     if tree.depth < 2:  # a test above two leaves is left to pruning
         return none
     values, loss, is_slow = problem.values, problem.loss, problem.n_rows * tree.depth**2 > _QUICK
-    if is_slow and stop_flag[0]:
+    if problem.n_rows > _TALL or (is_slow and stop_flag[0]):
         return none
     rows = np.arange(problem.n_rows)
     at, losses = (

@@ -7,8 +7,9 @@ import math
 
 from odt_cli.kernels.bits.bit_node import BitNode, is_legal, side_loss
 from odt_cli.kernels.bits.interface import solve_depth_two, split_by_subtraction, weigh_sides
+from odt_cli.kernels.bits.row_adding import pitch_of
 from odt_cli.kernels.bits.splitting import hand_down_sums, split_bits
-from odt_cli.kernels.bits.sum_pairs import pitch_of, start_pairs, sum_strip
+from odt_cli.kernels.bits.sum_pairs import start_pairs, sum_strip
 from odt_cli.kernels.bits.twins import is_worth_tidying
 from odt_cli.kernels.branches import STUMP, set_leaf, set_split
 from odt_cli.kernels.incumbent import NO_COST
@@ -115,7 +116,7 @@ def _screen(loss: Summed, node: BitNode, leaves: int) -> bool:
                 _screen_pairs_of(loss, node, candidate, strip[(candidate - few) * size :], 2)
             else:
                 _screen_pairs_of(loss, node, candidate, strip[(candidate - few) * size :], loss.n_sums)
-    node.rules.work += 50 + node.n_candidates * (node.n_candidates + 3 * LANES) * (2 + loss.n_sums) // 16
+    node.rules.work += 50 + node.n_candidates * (node.n_candidates + 3 * LANES) * (2 + loss.n_sums) // 12
     _add_up_gains(loss, node, leaves)
     return True
 
@@ -129,9 +130,9 @@ def _start_gains(loss: Summed, node: BitNode) -> None:
         sums[at] = node.screen_sums[at]
         if node.is_complement:
             sums[at] = node.parent.screen_sums[at] - sums[at]
-        for lanes in range(at * pitch, (at + 1) * pitch, LANES):
+        for lanes in range(at * pitch, at * pitch + node.n_candidates, LANES):
             store(singles, lanes, _own(node.singles, node.parent.singles, lanes, node.is_complement))
-    for block in range(0, pitch, LANES):
+    for block in range(0, node.n_candidates, LANES):
         on_1 = load(singles, block)
         fold_0, fold_1 = start_gain(family, sums[0] - on_1), start_gain(family, on_1)
         for at in range(1, loss.n_sums):
@@ -166,7 +167,7 @@ def _screen_pairs_of(loss: Summed, node: BitNode, candidate: int, pairs: Span, n
     parents = node.parent.pairs[candidate * loss.coarse_width * pitch :] if is_complement else pairs
     least, support_sum = coarse_support(loss, node.rules.min_support), loss.support_sum
     best_0, best_1 = full(gains, gains[candidate]), full(gains, gains[pitch + candidate])
-    for block in range(candidate - candidate % LANES, pitch, LANES):
+    for block in range(candidate - candidate % LANES, node.n_candidates, LANES):
         cells = _cells(_own(pairs, parents, block, is_complement), singles, candidate, block, sums[0])
         neither, only_this = start_gain(family, cells[0]), start_gain(family, cells[1])
         only_other, both = start_gain(family, cells[2]), start_gain(family, cells[3])
@@ -209,7 +210,7 @@ def _cells(
 def _add_up_gains(loss: Summed, node: BitNode, leaves: int) -> None:
     scratch, pitch = node.workspace.depth_two, pitch_of(node)
     leaf_cost = node.rules.leaf_cost / loss.screen_gain_unit
-    for block in range(0, pitch, LANES):
+    for block in range(0, node.n_candidates, LANES):
         extra_0, extra_1 = _stump_worth(node, block, leaf_cost), _stump_worth(node, pitch + block, leaf_cost)
         extra = extra_0 + extra_1 if leaves > 3 else maximum(extra_0, extra_1)
         is_candidate = lane_numbers() < node.n_candidates - block

@@ -13,6 +13,7 @@ from odt_cli.kernels.bits.bit_node import (
     rows_in_word,
     rows_on_side_1,
 )
+from odt_cli.kernels.bits.row_adding import add_selected, mask_rows, pitch_of, select_rows
 from odt_cli.kernels.losses.summed import Summed
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.spans import Span, clear
@@ -35,17 +36,14 @@ from odt_cli.kernels.machine.vectors import (
     where,
 )
 
-_as_mask, _load_byte = masker(LANES), loader(8)
 
 
 class SumScratch(Struct):
     # For rows that are added one by one.
-    row_masks: Span  # by block of candidates and by bit: the candidates on whose side 1 that row lies
-    all_rows: Span  # by word: the bits that stand for rows
-    listed: Span  # the bits of the rows to add
-    bits_of_byte: Span  # for each byte, the positions of its set bits
+    row_masks: Span  # by bit and by vector of candidates: those on whose side 1 that row lies
+    all_rows: Span  # by pair of words: the bits that stand for rows
+    selected: Span  # and those of the rows to add
     in_previous: Span  # by candidate: the rows on side 1 of both it and the candidate before it
-    zeros: Span
     # For kinds that are counted: the kinds that have a part in each coarse sum, and their numbers.
     term_start: Span
     term_kind: Span
@@ -61,22 +59,16 @@ class SumScratch(Struct):
     tree_gain: Span  # by candidate
 
 
-@inline
-def pitch_of(node: BitNode) -> int:
-    """Whole vectors."""
-    return -(-node.n_candidates // LANES) * LANES
-
-
 @kernel
 def sum_singles(node: BitNode, numbers: Span, width: int, singles: Span, pitch: int) -> None:
     """From `numbers`, which has `width` for each kind. It leaves the rows ready for `sum_strip`."""
     if len(node.kinds):
-        _mask_rows(node)
-        n_listed = _list_rows(node, node.words, 0, node.workspace.depth_two.all_rows, 1)
-        _add_rows(node, n_listed, numbers, width, 0, singles, pitch, singles, 0)
+        mask_rows(node)
+        add_selected(node, numbers, width, 0, singles, pitch, singles, 0)
+        node.rules.work += node.n_rows * pitch_of(node) * (width + 1) // 100
         return
     for at in range(width):
-        clear(singles[at * pitch :], pitch_of(node))
+        clear(singles[at * pitch :], pitch_of(node) - LANES)
     for kind in range(n_groups(node)):
         for block in range(0, node.n_candidates if node.group_rows[kind] else 0, LANES):
             rows = convert(rows_on_side_1(node, kind, block), singles)
@@ -148,103 +140,15 @@ def _sum_pairs_of(loss: Summed, node: BitNode, candidate: int, own: Span, previo
 
     The thresholds of one feature are nested, so between them they add each row once.
     """
-    scratch, words, stride = node.workspace.depth_two, node.words, node.workspace.stride
     ones = node.ones[candidate]
-    fewest, start, sign, known_rows, step = ones, previous, 0, scratch.all_rows, 0
-    if node.n_rows - ones < fewest:
-        fewest, start, sign, step = node.n_rows - ones, node.singles, -1, 1
-    if candidate:
-        before = node.ones[candidate - 1]
-        if scratch.in_previous[candidate] == min(ones, before) and abs(ones - before) < fewest:
-            start, sign, known_rows, step = (
-                previous,
-                1 if ones > before else -1,
-                words[candidate - 1 :],
-                stride,
-            )
-    if step == 0:
-        known_rows = scratch.zeros
-    n_listed = _list_rows(node, words[candidate:], stride, known_rows, step)
+    n_added, start, sign = min(ones, node.n_rows - ones), node.singles, 0 if 2 * ones <= node.n_rows else -1
+    before = node.ones[candidate - 1] if candidate else 0
+    is_nested = candidate > 0 and node.workspace.depth_two.in_previous[candidate] == min(ones, before)
+    if is_nested and abs(ones - before) < n_added:
+        n_added, start, sign = abs(ones - before), previous, 1 if ones > before else -1
+        select_rows(node, candidate, 1, True)
+    else:
+        select_rows(node, candidate, 0 if sign else 1, False)
     first = candidate - candidate % LANES
-    _add_rows(node, n_listed, loss.coarse, loss.coarse_width, first, own, pitch_of(node), start, sign)
-
-
-@inline
-def _mask_rows(node: BitNode) -> None:
-    """Transpose the words, so that one load gives a row's bits for a vector of candidates."""
-    scratch, words, stride = node.workspace.depth_two, node.words, node.workspace.stride
-    for group in range(n_groups(node)):
-        for word in range(node.group_start[group], node.group_start[group + 1]):
-            scratch.all_rows[word] = rows_in_word(node, group, word)
-    n_bits = WORD * n_words(node)
-    for block in range(0, node.n_candidates, LANES):
-        masks = scratch.row_masks[block // LANES * n_bits :]
-        for word in range(n_words(node)):
-            lanes = load(words, word * stride + block)
-            for bit in range(WORD):
-                masks[WORD * word + bit] = mask_bits(lanes & (1 << bit) != 0)
-    node.rules.work += n_bits * pitch_of(node) // 40
-
-
-@inline
-def _list_rows(node: BitNode, rows: Span, rows_step: int, others: Span, others_step: int) -> int:
-    """List the bits in which two sets of rows differ; a step of 0 stands for no rows. Returns how many there are."""
-    listed, bits_of_byte, n_listed = node.workspace.depth_two.listed, node.workspace.depth_two.bits_of_byte, 0
-    for word in range(n_words(node)):
-        differing = others[word * others_step]
-        if rows_step:
-            differing ^= rows[word * rows_step]
-        # A byte at a time from a table: a loop over set bits would end at a moment that cannot be predicted.
-        for shift in range(0, WORD, 8):
-            byte = differing >> shift & 0xFF
-            store(listed, n_listed, _load_byte(bits_of_byte, 8 * byte) + (WORD * word + shift))
-            n_listed += popcount(byte)
-    return n_listed
-
-
-@inline
-def _add_rows(
-    node: BitNode,
-    n_listed: int,
-    numbers: Span,
-    width: int,
-    first: int,
-    sums: Span,
-    pitch: int,
-    start: Span,
-    sign: int,
-) -> None:
-    """sums = start + sign * (the listed rows' numbers), for the candidates from `first`. Sign 0 ignores `start`.
-
-    Two sums of two vectors of candidates are added up at a time. `numbers` and the masks have room for a
-    second one that is not there.
-    """
-    scratch, kinds, n_bits = node.workspace.depth_two, node.kinds, WORD * n_words(node)
-    listed = scratch.listed
-    for block in range(first, node.n_candidates, 2 * LANES):
-        near_masks = scratch.row_masks[block // LANES * n_bits :]
-        far_masks, has_far = near_masks[n_bits:], block + LANES < node.n_candidates
-        for at in range(0, width, 2):
-            near_0 = near_1 = far_0 = far_1 = full(sums, 0)
-            place = 0
-            while place < n_listed:
-                row = listed[place]
-                near, far = _as_mask(near_masks[row]), _as_mask(far_masks[row])
-                number_0, number_1 = numbers[kinds[row] * width + at], numbers[kinds[row] * width + at + 1]
-                near_0, near_1 = (
-                    where(near, near_0 + number_0, near_0),
-                    where(near, near_1 + number_1, near_1),
-                )
-                far_0, far_1 = where(far, far_0 + number_0, far_0), where(far, far_1 + number_1, far_1)
-                place += 1
-            _put(sums, at * pitch + block, start, sign, near_0, far_0, has_far)
-            if at + 1 < width:
-                _put(sums, (at + 1) * pitch + block, start, sign, near_1, far_1, has_far)
-    node.rules.work += (8 + n_listed) * (node.n_candidates - first + 2 * LANES) * (width + 1) // 80
-
-
-@inline
-def _put(sums: Span, at: int, start: Span, sign: int, near: Vector, far: Vector, has_far: bool) -> None:
-    store(sums, at, load(start, at) + near * sign if sign else near)
-    if has_far:
-        store(sums, at + LANES, load(start, at + LANES) + far * sign if sign else far)
+    add_selected(node, loss.coarse, loss.coarse_width, first, own, pitch_of(node), start, sign)
+    node.rules.work += (10 + n_added) * (node.n_candidates - first + 3 * LANES) * (loss.coarse_width + 1) // 100

@@ -20,29 +20,49 @@ from odt_cli.kernels.node import ABORTED, PRIVATE, bound_with_more_rows, leaf_lo
 from odt_cli.tree.flat import LEAF
 
 Probe = Any  # a record of the type `PROBE`
+_TOLERANCE = 0.25  # of a row's mean loss: how far below the optimum a bound may be
 
 
 @solve_shallow.register(ListNode)
 def _solve_shallow(node: ListNode, leaves: int, lower: int, upper: int, branch: Span) -> int:
     if leaves > 2:
         start_probing(node.rules.loss, node)
-    best, branch[0] = upper, 0
+    branch[0] = 0
+    if node.rules.screens and upper == lower + 1 and not node.is_shared:
+        # Any bound above `lower` would do, so the caller is after the best that the screen alone can give.
+        bound = _bisect(node, leaves, lower, leaf_loss(node), branch, False)
+        if bound == ABORTED or bound >= upper:
+            return bound
+    best = upper
     if leaf_loss(node) < upper:
         best = leaf_loss(node)
         set_leaf(branch)
+    return _bisect(node, leaves, lower, best, branch, True)
+
+
+@kernel
+def _bisect(node: ListNode, leaves: int, lower: int, best: int, branch: Span, confirms: bool) -> int:
+    """The least cost below `best`, with its tree; or, unless it `confirms`, only a lower bound on that cost."""
     # Three leaves can lie in two ways, and neighbours bound each other well only within one of them.
     for left in range(max(1, leaves - 2), min(leaves - 1, 2) + 1):
         stump_0, stump_1 = left == 2, leaves - left == 2
         open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
         while best > lower:
-            n_probes = _choose_probes(node, best - node.rules.leaf_cost)
+            cut = best - node.rules.leaf_cost
+            n_probes = _choose_probes(node, cut)
             if n_probes == 0:
                 break
             _mark_rows(node, n_probes)
-            score_probes(node.rules.loss, node, n_probes, stump_0, stump_1)
+            score_probes(node.rules.loss, node, n_probes, stump_0, stump_1, cut)
             if peek(node.rules.stop_flag, 0):
                 return ABORTED
-            best = _keep_best_probe(node, n_probes, stump_0, stump_1, best, branch)
+            if confirms:
+                best = _keep_best_probe(node, n_probes, stump_0, stump_1, best, branch)
+            else:
+                # Aiming a little lower than any probe rules out the thresholds that nearly tie.
+                probe = _cheapest_probe(node, n_probes)
+                loss = node.workspace.probes[probe].cost_0 + node.workspace.probes[probe].cost_1
+                best = min(best, loss + node.rules.leaf_cost - int(loss * _TOLERANCE / node.n_rows))
             _divide_at_probes(node, n_probes)
     return best
 
@@ -96,10 +116,7 @@ def _keep_best_probe(
     """Confirm the cheapest probe until it is exact or cannot win. Of equal trees the smaller is kept."""
     probes = node.workspace.probes
     while True:
-        cheapest = 0
-        for lane in range(1, n_probes):
-            if _loss_and_leaves(probes[lane]) < _loss_and_leaves(probes[cheapest]):
-                cheapest = lane
+        cheapest = _cheapest_probe(node, n_probes)
         probe = probes[cheapest]
         cost = probe.cost_0 + probe.cost_1 + node.rules.leaf_cost
         if probe.is_exact:
@@ -116,6 +133,15 @@ def _keep_best_probe(
         STUMP if probe.splits_1 else LEAF,
     )
     return cost
+
+
+@inline
+def _cheapest_probe(node: ListNode, n_probes: int) -> int:
+    probes, cheapest = node.workspace.probes, 0
+    for lane in range(1, n_probes):
+        if _loss_and_leaves(probes[lane]) < _loss_and_leaves(probes[cheapest]):
+            cheapest = lane
+    return cheapest
 
 
 @inline

@@ -31,6 +31,8 @@ class Summed(Struct):
     exact_width: int
     coarse: Span  # by kind: the family's sums, and then perhaps one for the support
     coarse_width: int
+    own_gain: Span  # by kind: at least the gain of its coarse sums alone
+    own_gain_unit: float
     support_sum: int  # the coarse sum that the screen holds to a minimum, if there is one
     min_weight: int  # of a leaf, exactly; 0 for no limit
     coarse_min_weight: int

@@ -262,6 +262,22 @@ def mask_bits(_: Any, mask: VectorType) -> Any:
     )
 
 
+def mask_loader(lanes: int) -> Any:
+    """An intrinsic that reads a mask of that many lanes from the bits of a span's items."""
+    mask = VectorType(types.boolean, lanes)
+
+    @intrinsic
+    def read(_: Any, span: SpanType, index: types.Integer) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = pointer_to(context, builder, args[0], args[1], lanes // span.dtype.bitwidth)
+            bits = builder.load(builder.bitcast(first, ir.IntType(lanes).as_pointer()), align=1)
+            return builder.bitcast(bits, context.get_value_type(mask))
+
+        return mask(span, types.int64), generate
+
+    return read
+
+
 def masker(lanes: int) -> Any:
     """An intrinsic that is the inverse of `mask_bits`."""
     mask = VectorType(types.boolean, lanes)

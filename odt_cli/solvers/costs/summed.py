@@ -211,6 +211,8 @@ def _kernel_loss(family: Family, exact: Exact, terms: LeafTerms, lanes: type) ->
     elif terms.min_support > 1 and not (screened[0] == 1).all():  # or the first sum counts the rows already
         support_sum = len(screened)
         screened.append(np.ones(len(bases), np.int64))
+    own_gains = family.own_gains(coarse.sums)
+    own_gain_unit = power_of_two_unit(float(family.counts @ np.abs(own_gains)), most)
     loss = Summed(
         family=exact.struct,
         is_linear=isinstance(family, Linear),
@@ -219,6 +221,8 @@ def _kernel_loss(family: Family, exact: Exact, terms: LeafTerms, lanes: type) ->
         exact_width=len(numbers),
         coarse=_by_kind(screened, lanes),
         coarse_width=len(screened),
+        own_gain=np.ceil(own_gains / own_gain_unit).astype(lanes),
+        own_gain_unit=own_gain_unit,
         support_sum=support_sum,
         min_weight=min_weight,
         coarse_min_weight=coarse_min_weight,
