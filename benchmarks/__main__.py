@@ -4,7 +4,7 @@ import sys
 
 import llvmlite.binding
 
-from benchmarks import deep, harness, lds, numeric, proofs, resources
+from benchmarks import constraints, deep, harness, lds, losses, numeric, proofs, resources
 from benchmarks.width import commands, fitting, growth, methods, reading
 
 SECTIONS = {
@@ -17,6 +17,11 @@ SECTIONS = {
     "lds": lds.speed,
     "numeric": numeric.proofs,
     "numeric-deep": numeric.anytime,
+    "losses": losses.against_pystreed,
+    "regression": losses.every_threshold,
+    "regression-deep": losses.deep_regression,
+    "f1": constraints.f1,
+    "fairness": constraints.fairness,
     "fitting": fitting.every_algorithm,
     "methods": methods.every_method,
     "commands": commands.every_command,

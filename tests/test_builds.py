@@ -24,12 +24,22 @@ print(result.error, result.status)
 """
 
 
-def test_with_bounds_checks_and_without_avx512():
+# Each build of a kernel takes a quarter of a minute to compile, so by default only these run again.
+CHECKED = {
+    "errors": ["test_exact.py::test_auto", "test_exact.py::test_the_papers_searches[lds-exp]"],
+    "sums": ["test_losses.py::test_the_two_layouts_agree_past_exhaustive_sizes[squared]"],
+}
+if os.environ.get("ODT_SLOW_TESTS"):
+    CHECKED = {name: [f"test_{name}.py"] for name in ("exact", "losses", "small_trees", "rules_exact")}
+
+
+@pytest.mark.parametrize("part", CHECKED)
+def test_with_bounds_checks_and_without_avx512(part):
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
     if platform.machine() in ("x86_64", "AMD64"):
         environment |= WITHOUT_AVX512
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", str(TESTS / "test_exact.py")]
-    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *CHECKED[part]]
+    run = subprocess.run(command, env=environment, cwd=TESTS, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-3000:]
 
 
@@ -73,17 +83,16 @@ def test_code_is_compiled_once_off_the_clock_and_again_after_an_edit(tmp_path):
     assert any("Compiling" in notices for _, notices in together)
     assert start().communicate() == ("0 optimal\n", "")
 
-    callee = tmp_path / "odt_cli" / "kernels" / "node.py"
+    callee = tmp_path / "odt_cli" / "kernels" / "losses" / "error_count.py"
     callee.write_text(callee.read_text().replace("return total - heaviest", "return 0"))
     output, notices = start().communicate()
     assert "Compiling" in notices
     assert output == "3 heuristic\n"
 
 
-def test_an_unusable_cache_folder_is_named(tmp_path):
+def test_an_unusable_cache_folder_costs_only_a_compilation(tmp_path):
     (tmp_path / "file").touch()
     environment = os.environ | {"ODT_CACHE": str(tmp_path / "file")}
-    command = [sys.executable, "-m", "odt_cli", "run", "tic-tac-toe"]
-    run = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert run.returncode == 2
-    assert "set ODT_CACHE" in run.stderr
+    run = subprocess.run([sys.executable, "-c", GREEDY_RUN], env=environment, capture_output=True, text=True)
+    assert run.stdout == "0 optimal\n"
+    assert run.stderr.count("set ODT_CACHE") == 1
