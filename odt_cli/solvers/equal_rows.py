@@ -11,6 +11,8 @@ def equal_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Rows are brought together by a hash and then compared, so a collision could only leave one set in two parts.
     """
+    if not values.shape[1]:
+        return np.zeros(len(values), np.intp), np.zeros(1, np.intp)
     keys, own = _keys(values), np.arange(len(values))
     # Most rows of a numeric table differ in its most varied column already.
     sample = np.sort(keys[:_SAMPLE_ROWS], axis=0)

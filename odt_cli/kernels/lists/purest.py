@@ -11,6 +11,8 @@ _MANY_SUMS = 200_000  # rows times the sums of each
 
 @purest_candidate.register(ListNode)
 def _purest_candidate(node: ListNode, parent: ListNode, is_root: bool) -> int:
+    if n_features(node) == 0:
+        return NO_CANDIDATE
     lowest, chosen = purest_threshold(node.rules.loss, node, 0)
     # A stump that has been counted on must be the best; a greedy test need not be.
     may_stop = node.n_rows * len(node.sums) > _MANY_SUMS and node.rules.criterion.kind != LOSS
