@@ -4,7 +4,7 @@ import sys
 
 import llvmlite.binding
 
-from benchmarks import constraints, deep, harness, lds, losses, numeric, proofs, resources
+from benchmarks import constraints, deep, harness, lds, losses, numeric, proofs, resources, small_trees
 from benchmarks.width import commands, fitting, growth, methods, reading
 
 SECTIONS = {
@@ -20,6 +20,8 @@ SECTIONS = {
     "losses": losses.against_pystreed,
     "regression": losses.every_threshold,
     "regression-deep": losses.deep_regression,
+    "leaf-cost": small_trees.leaf_costs,
+    "leaf-limit": small_trees.leaf_limits,
     "f1": constraints.f1,
     "fairness": constraints.fairness,
     "fitting": fitting.every_algorithm,

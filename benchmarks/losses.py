@@ -69,7 +69,10 @@ def cases() -> dict[str, tuple[list[tuple[Problem, int]], int]]:
     ]
     return {
         "Squared error": (list(_squared_cases()), 30),
-        "Brier": ([(replace(problem, loss=Brier(problem.classes)), depth) for problem, depth in zero_one], 40),
+        "Brier": (
+            [(replace(problem, loss=Brier(problem.classes)), depth) for problem, depth in zero_one],
+            40,
+        ),
         "Policies": (policies, 25),
         "Row weights": (weighted, 25),
     }
@@ -84,9 +87,15 @@ def for_pystreed(problem: Problem) -> tuple[Problem, float]:
 
 def _race(problem: Problem, depth: int) -> dict[str, Any]:
     same, factor = for_pystreed(problem)
-    result, peer = ours(problem, depth=depth, timeout=_PATIENCE), theirs("pystreed", same, depth=depth, timeout=_PATIENCE)
+    result, peer = (
+        ours(problem, depth=depth, timeout=_PATIENCE),
+        theirs("pystreed", same, depth=depth, timeout=_PATIENCE),
+    )
     if result.status != "optimal" or result.objective * factor > peer.objective * (1 + 1e-9):
-        target(f"{problem.name} at depth {depth}: {result.objective * factor}, as pystreed's {peer.objective}", False)
+        target(
+            f"{problem.name} at depth {depth}: {result.objective * factor}, as pystreed's {peer.objective}",
+            False,
+        )
     seconds = {"odt s": result.seconds, "pystreed s": peer.seconds, "ratio": peer.seconds / result.seconds}
     return {"dataset": problem.name, "depth": depth, **seconds}
 
@@ -101,24 +110,37 @@ def against_pystreed() -> None:
 
 def every_threshold() -> None:
     raisin = load(str(FOLDER / "numeric" / "raisin.txt"))
-    scale = theirs("pycontree", raisin, depth=3, timeout=_PATIENCE).seconds / _PYCONTREE_WHERE_CODTREE_WAS_TIMED
+    scale = (
+        theirs("pycontree", raisin, depth=3, timeout=_PATIENCE).seconds / _PYCONTREE_WHERE_CODTREE_WAS_TIMED
+    )
     with (FOLDER / "reference" / "losses.csv").open() as file:
-        published = [row for row in csv.DictReader(file) if "CODTree" in row["source"] and row["depth"] == "3"]
+        published = [
+            row for row in csv.DictReader(file) if "CODTree" in row["source"] and row["depth"] == "3"
+        ]
     rows = []
     for row in published:
         name = row["file"].removeprefix("regression/").removesuffix(".txt")
         result, peer = ours(regression(name), depth=3, timeout=_PATIENCE), scale * float(row["seconds"])
         if result.status != "optimal" or not np.isclose(result.objective, float(row["optimum"]), rtol=1e-8):
             target(f"{name}: {result.objective}, as CODTree's {row['optimum']}", False)
-        rows.append({"dataset": name, "odt s": result.seconds, "CODTree s": peer, "ratio": peer / result.seconds})
+        rows.append(
+            {"dataset": name, "odt s": result.seconds, "CODTree s": peer, "ratio": peer / result.seconds}
+        )
     show(f"Squared error over every threshold at depth 3; CODTree's times are scaled by {scale:.2f}", rows)
     mean = geometric_mean(row["ratio"] for row in rows)
     target(f"geometric mean ratio {mean:.1f}, at least 8", mean >= 8)
     normal = treatments(np.random.default_rng(0).normal(size=(2000, 10)), 3, "2,000 x 10 normal")
-    for problem, depth, limit in ((regression("grid"), 3, 20), (regression("concrete"), 4, 5), (normal, 3, 3)):
+    for problem, depth, limit in (
+        (regression("grid"), 3, 20),
+        (regression("concrete"), 4, 5),
+        (normal, 3, 3),
+    ):
         result = ours(problem, depth=depth, timeout=_PATIENCE)
         holds = result.status == "optimal" and result.seconds <= limit
-        target(f"{problem.name} at depth {depth}: {result.status} in {result.seconds:.2f} s, within {limit}", holds)
+        target(
+            f"{problem.name} at depth {depth}: {result.status} in {result.seconds:.2f} s, within {limit}",
+            holds,
+        )
 
 
 def deep_regression() -> None:
@@ -127,6 +149,11 @@ def deep_regression() -> None:
         problem = regression(path.stem)
         cart = DecisionTreeRegressor(max_depth=6, random_state=0).fit(problem.values, problem.targets)
         loss = problem.loss.total(cart.predict(problem.values), problem.targets, None)
-        rows.append({"dataset": path.stem, "CART's loss over ours": loss / ours(problem, depth=6, timeout=5).objective})
+        rows.append(
+            {
+                "dataset": path.stem,
+                "CART's loss over ours": loss / ours(problem, depth=6, timeout=5).objective,
+            }
+        )
     show("Squared error at depth 6, after 5 s", rows)
     target("below CART's on every file", all(row["CART's loss over ours"] > 1 for row in rows))

@@ -42,5 +42,7 @@ def test_imports_point_down(layer):
 
 
 def test_every_form_of_import_is_seen():
-    source = "import odt_cli.cli.fit\ndef f():\n    from odt_cli import tree\n    from odt_cli.tables import x"
+    source = (
+        "import odt_cli.cli.fit\ndef f():\n    from odt_cli import tree\n    from odt_cli.tables import x"
+    )
     assert imported_layers(source) == {"cli", "tree", "tables"}

@@ -60,17 +60,23 @@ def test_each_loss_without_each_trick(monkeypatch, loss, trick):
 def test_the_two_layouts_agree_past_exhaustive_sizes(monkeypatch, loss, seed):
     """Long enough for stretches that are skipped, and wide enough for several vectors of candidates."""
     random = np.random.default_rng(seed)
-    values = random.integers(0, 20, (int(random.integers(300, 700)), int(random.integers(2, 7)))).astype(float)
+    values = random.integers(0, 20, (int(random.integers(300, 700)), int(random.integers(2, 7)))).astype(
+        float
+    )
     labels = np.digitize(values[:, 0] * values[:, 1] + random.normal(0, 40, len(values)), [60, 150])
     weights = random.lognormal(size=len(labels)) if seed % 2 else None
     problem = with_loss(random, Problem.from_arrays(values, labels, weights), loss)
-    options = Options(depth=3, min_support=int(random.choice([1, 1, 9])), leaf_cost=float(random.choice([0, 2])))
+    options = Options(
+        depth=3, min_support=int(random.choice([1, 1, 9])), leaf_cost=float(random.choice([0, 2]))
+    )
     results = []
     for tricks in (Tricks(), Tricks(bits=False), Tricks(bits=False, screen_first=False, similarity=False)):
         monkeypatch.setattr(auto, "TRICKS", tricks)
         results.append(solve(problem, options))
     assert {result.status for result in results} == {"optimal"}
-    assert [result.objective for result in results[1:]] == pytest.approx([results[0].objective] * 2, rel=1e-10)
+    assert [result.objective for result in results[1:]] == pytest.approx(
+        [results[0].objective] * 2, rel=1e-10
+    )
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -83,7 +89,9 @@ def test_a_row_raises_the_optimum_by_no_more_than_its_influence(loss, seed):
     depth, row = seed % 3, seed % problem.n_rows
     if problem.n_rows > 1:
         alone = optimum(problem.take(np.array([row])), 0)
-        rise = optimum(problem, depth) - optimum(problem.take(np.delete(np.arange(problem.n_rows), row)), depth)
+        rise = optimum(problem, depth) - optimum(
+            problem.take(np.delete(np.arange(problem.n_rows), row)), depth
+        )
         assert -1e-9 <= rise - alone <= costs.influence[row] * costs.unit + 1e-9
 
 
@@ -158,7 +166,9 @@ def test_cart_regresses_as_scikit_learn_does(seed):
     random = np.random.default_rng(seed)
     values, weights = random.random((300, 4)).astype(np.float32), random.lognormal(size=300)
     targets = values[:, 0] + random.normal(0, 0.3, 300)
-    theirs = DecisionTreeRegressor(max_depth=3, min_samples_leaf=5).fit(values, targets, weights).predict(values)
+    theirs = (
+        DecisionTreeRegressor(max_depth=3, min_samples_leaf=5).fit(values, targets, weights).predict(values)
+    )
     ours = solve(Problem(values, targets, SquaredError(), weights), Options(algo="cart", min_support=5))
     assert ours.tree.predict(values) == pytest.approx(theirs)
 
@@ -177,7 +187,9 @@ def test_a_deep_search_that_is_cut_short_improves_on_cart(loss):
 @given(seed=SEEDS)
 def test_equal_rows_are_found(seed):
     random = np.random.default_rng(seed)
-    values = random.choice([-0.0, 0.0, 1.0, 2.5][: 3 + seed % 2], (random.integers(1, 60), random.integers(1, 5)))
+    values = random.choice(
+        [-0.0, 0.0, 1.0, 2.5][: 3 + seed % 2], (random.integers(1, 60), random.integers(1, 5))
+    )
     values = values.astype([np.uint8, np.float32, np.int64, np.float64][seed // 2 % 4])
     sets, examples = equal_rows(values)
     assert (values[examples][sets] == values).all()
@@ -200,7 +212,10 @@ def test_known_optima(shared):
             problem = Problem(table[:, 9:], -table[:, 1:9], Regret(tuple(range(8))))
             expected -= table[:, 1:9].min(axis=1).sum()
         elif row["file"].startswith("cp4im") and row["depth"] == "4":
-            problem, expected = Problem(table[:, 1:], table[:, 0].astype(np.int32), Brier((0, 1))), 2 * expected
+            problem, expected = (
+                Problem(table[:, 1:], table[:, 0].astype(np.int32), Brier((0, 1))),
+                2 * expected,
+            )
         else:
             problem = Problem(table[:, 1:], table[:, 0], SquaredError())
         result = solve(problem, Options(depth=int(row["depth"]), timeout=600))

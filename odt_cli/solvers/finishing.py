@@ -35,6 +35,8 @@ def trimmed(tree: Tree, costs: Costs, max_leaves: int | None) -> tuple[Tree, int
 def simplified(tree: Tree, costs: Costs, max_leaves: int | None, stop_flag: np.ndarray) -> tuple[Tree, int]:
     """Trimmed, and without tests that one of their own subtrees could replace at no loss, if there is time for it."""
     tree, cost = trimmed(tree, costs, max_leaves)
+    if cost and costs.problem.loss.family != "linear":
+        return tree, cost  # nearly every test changes a smooth loss, until none is left
     while len(idle := _idle_branches(tree, costs, stop_flag)):
         shorter, its_cost = trimmed(tree.without_branches(idle), costs, max_leaves)
         if its_cost > cost + costs.noise:  # idle only to within the rounding of floats

@@ -63,7 +63,9 @@ def _adder(lanes: int, is_double: bool) -> Any:
     load_lanes, full_lanes, load_mask = loader(lanes), filler(lanes), mask_loader(lanes)
 
     @inline
-    def add(node: BitNode, numbers: Span, width: int, block: int, sums: Span, pitch: int, start: Span, sign: int) -> None:
+    def add(
+        node: BitNode, numbers: Span, width: int, block: int, sums: Span, pitch: int, start: Span, sign: int
+    ) -> None:
         selected, step = node.workspace.depth_two.selected, pitch_of(node) // LANES
         kinds, masks = node.kinds, node.workspace.depth_two.row_masks[block // LANES :]
         first = second = full_lanes(sums, 0)
@@ -90,7 +92,9 @@ _add_one_wide, _add_one_narrow = _adder(4 * LANES, False), _adder(2 * LANES, Fal
 
 
 @inline
-def add_selected(node: BitNode, numbers: Span, width: int, first: int, sums: Span, pitch: int, start: Span, sign: int) -> None:
+def add_selected(
+    node: BitNode, numbers: Span, width: int, first: int, sums: Span, pitch: int, start: Span, sign: int
+) -> None:
     """sums = start + sign * (the selected rows' numbers), for the candidates from `first`. Sign 0 ignores `start`.
 
     `numbers` has `width` for each kind. Up to one vector past the last candidate's is overwritten.

@@ -10,7 +10,6 @@ from odt_cli.kernels.bits.bit_node import (
     n_groups,
     n_words,
     rows_in_both,
-    rows_in_word,
     rows_on_side_1,
 )
 from odt_cli.kernels.bits.row_adding import add_selected, mask_rows, pitch_of, select_rows
@@ -21,21 +20,15 @@ from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import (
     LANES,
     TILE,
-    Vector,
     convert,
     full,
     full_tile,
     load,
     load_tile,
-    loader,
-    mask_bits,
-    masker,
     part,
     popcount,
     store,
-    where,
 )
-
 
 
 class SumScratch(Struct):
@@ -151,4 +144,6 @@ def _sum_pairs_of(loss: Summed, node: BitNode, candidate: int, own: Span, previo
         select_rows(node, candidate, 0 if sign else 1, False)
     first = candidate - candidate % LANES
     add_selected(node, loss.coarse, loss.coarse_width, first, own, pitch_of(node), start, sign)
-    node.rules.work += (10 + n_added) * (node.n_candidates - first + 3 * LANES) * (loss.coarse_width + 1) // 100
+    node.rules.work += (
+        (10 + n_added) * (node.n_candidates - first + 3 * LANES) * (loss.coarse_width + 1) // 100
+    )

@@ -13,7 +13,8 @@ from odt_cli.kernels.bits.interface import (
     keep_stump_losses,
     weigh_sides,
 )
-from odt_cli.kernels.bits.sum_pairs import pitch_of, sum_singles
+from odt_cli.kernels.bits.row_adding import pitch_of
+from odt_cli.kernels.bits.sum_pairs import sum_singles
 from odt_cli.kernels.impurity import LOSS
 from odt_cli.kernels.losses.summed import SCREEN_BASE, Summed, greedy_impurity, screened_loss, side_losses
 from odt_cli.kernels.machine.scalars import lowest_bit

@@ -56,7 +56,9 @@ def _start_probing(loss: ErrorCount, node: ListNode) -> None:
 
 
 @score_probes.register(ErrorCount)
-def _score_probes(loss: ErrorCount, node: ListNode, n_probes: int, stump_0: bool, stump_1: bool) -> None:
+def _score_probes(
+    loss: ErrorCount, node: ListNode, n_probes: int, stump_0: bool, stump_1: bool, cut: int
+) -> None:
     sweep, leaf_cost = node.workspace.depth_two, node.rules.leaf_cost
     score_leaves(node)
     for feature in range(n_features(node) if stump_0 or stump_1 else 0):

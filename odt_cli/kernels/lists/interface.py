@@ -29,8 +29,11 @@ def start_probing(loss: KernelLoss, node: Node) -> None:
 
 
 @Generic
-def score_probes(loss: KernelLoss, node: Node, n_probes: int, stump_0: bool, stump_1: bool) -> None:
-    """Fill in each probe, given the rows' `marks` and which sides may have a stump. It may end early if stopped."""
+def score_probes(loss: KernelLoss, node: Node, n_probes: int, stump_0: bool, stump_1: bool, cut: int) -> None:
+    """Fill in each probe, given the rows' `marks` and which sides may have a stump.
+
+    Bounds need be close only for the probes whose sides might cost less than `cut`. It may end early if stopped.
+    """
 
 
 @Generic

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from odt_cli.kernels.losses.interface import add_row
+from odt_cli.kernels.losses.interface import add_rows
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.structs import Struct
@@ -126,13 +126,8 @@ def influence_of(node: ListNode, begin: int, end: int) -> int:
 @kernel
 def sum_rows(node: ListNode, rows: Span, sums: Span) -> int:
     """Put the rows' sums into `sums`, and return their influence."""
-    loss, kinds, influence = node.rules.loss, node.workspace.kinds, node.workspace.influence
     clear(sums, len(sums))
-    total = 0
-    for place in range(len(rows)):
-        add_row(loss, sums, kinds[rows[place]], influence[rows[place]])
-        total += influence[rows[place]]
-    return total
+    return add_rows(node.rules.loss, sums, rows, node.workspace.kinds, node.workspace.influence)
 
 
 @inline

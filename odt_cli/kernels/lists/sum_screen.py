@@ -36,7 +36,9 @@ from odt_cli.kernels.machine.vectors import (
 
 _load, _full, _mask = loader(PROBES), filler(PROBES), masker(PROBES)
 
-STRETCH = np.dtype([(name, "i8") for name in ("feature", "begin", "end")])  # entries, and whole groups of them
+STRETCH = np.dtype(
+    [(name, "i8") for name in ("feature", "begin", "end")]
+)  # entries, and whole groups of them
 _SHORTEST_STRETCH = 8
 _PATIENCE = 1.5  # a lane is swept unless it trails the target by this many times what its bounds leave open
 
@@ -71,7 +73,11 @@ def most_stretches(n_rows: int, n_features: int) -> int:
 @kernel
 def cut_stretches(node: ListNode) -> None:
     """Longer ones are cheaper to bound, and shorter ones are bounded more closely."""
-    sweep, length, n_stretches = node.workspace.depth_two, max(_SHORTEST_STRETCH, int(0.7 * math.sqrt(node.n_rows))), 0
+    sweep, length, n_stretches = (
+        node.workspace.depth_two,
+        max(_SHORTEST_STRETCH, int(0.7 * math.sqrt(node.n_rows))),
+        0,
+    )
     for feature in range(n_features(node)):
         begin, end = node.start[feature], node.start[feature + 1]
         while begin < end:
@@ -90,7 +96,9 @@ def screen_leaves(loss: Summed, node: ListNode) -> None:
     marks, kinds, base_0 = node.workspace.marks, node.workspace.kinds, _full(sweep.screen_base_0, 0)
     for place in range(node.n_rows):
         row = members[place]
-        base_0 = where(_mask(marks[row]), base_0 + loss.exact[kinds[row] * loss.exact_width + SCREEN_BASE], base_0)
+        base_0 = where(
+            _mask(marks[row]), base_0 + loss.exact[kinds[row] * loss.exact_width + SCREEN_BASE], base_0
+        )
     store(sweep.screen_base_0, 0, base_0)
     clear(sweep.total_0, len(sweep.total_0))
     clear(sweep.total_1, len(sweep.total_1))
@@ -137,18 +145,24 @@ def _leaf_gain(loss: Summed, sums: Span) -> Vector:
 
 
 @inline
-def _stump(loss: Summed, seen: Span, total: Span, least: int) -> tuple[Vector, Vector, Vector]:
+def _stump(loss: Summed, n_sums: int, seen: Span, total: Span, least: int) -> tuple[Vector, Vector, Vector]:
     """On one side, the gains below and above the sweep; and of both, where the threshold is legal."""
     family, lanes, at = loss.family, _load(seen, 0), 1
     below, above = start_gain(family, lanes), start_gain(family, _load(total, 0) - lanes)
-    while at < loss.n_sums:
+    while at < n_sums:
         lanes = _load(seen, at * PROBES)
-        below, above = add_to_gain(family, below, lanes), add_to_gain(family, above, _load(total, at * PROBES) - lanes)
+        below, above = (
+            add_to_gain(family, below, lanes),
+            add_to_gain(family, above, _load(total, at * PROBES) - lanes),
+        )
         at += 1
     gain_below, gain_above = end_gain(family, below), end_gain(family, above)
     both = gain_below + gain_above
     if least:
-        support, total_support = _load(seen, loss.support_sum * PROBES), _load(total, loss.support_sum * PROBES)
+        support, total_support = (
+            _load(seen, loss.support_sum * PROBES),
+            _load(total, loss.support_sum * PROBES),
+        )
         both = where((support >= least) & (total_support - support >= least), both, -math.inf)
     return gain_below, gain_above, both
 
@@ -172,10 +186,17 @@ def screen_stumps(loss: Summed, node: ListNode, stump_0: bool, stump_1: bool, ga
         gains = sweep.stretch_gain[2 * PROBES * number :]
         open_0 = mask_bits(_load(gains, 0) > _load(sweep.found_gain, 0)) & lanes_0
         open_1 = mask_bits(_load(gains, PROBES) > _load(sweep.found_gain, PROBES)) & lanes_1
-        if (open_0 or open_1) and not peek(node.rules.stop_flag, 0):
-            _sweep_stretch(loss, node, number)
+        if not peek(node.rules.stop_flag, 0):
+            if open_0:
+                _sweep_stretch(loss, node, number, 0)
+            if open_1:
+                _sweep_stretch(loss, node, number, 1)
         most_0, most_1 = maximum(most_0, _load(gains, 0)), maximum(most_1, _load(gains, PROBES))
-        _raise(sweep.feature_gain[2 * PROBES * sweep.stretches[number].feature :], _load(gains, 0), _load(gains, PROBES))
+        _raise(
+            sweep.feature_gain[2 * PROBES * sweep.stretches[number].feature :],
+            _load(gains, 0),
+            _load(gains, PROBES),
+        )
     store(sweep.stump_gain, 0, most_0)
     store(sweep.stump_gain, PROBES, most_1)
 
@@ -209,8 +230,8 @@ def _bound_stretches(loss: Summed, node: ListNode) -> None:
             store(sweep.stretch_seen, 2 * number * size + at, _load(seen_0, at))
             store(sweep.stretch_seen, (2 * number + 1) * size + at, _load(seen_1, at))
         own_0, own_1 = _add_rows(loss, node, node.rows[stretch.begin : stretch.end], seen_0, seen_1)
-        below_0, above_0, gain_0 = _stump(loss, seen_0, sweep.total_0, least)
-        below_1, above_1, gain_1 = _stump(loss, seen_1, sweep.total_1, least)
+        below_0, above_0, gain_0 = _stump(loss, loss.n_sums, seen_0, sweep.total_0, least)
+        below_1, above_1, gain_1 = _stump(loss, loss.n_sums, seen_1, sweep.total_1, least)
         _raise(sweep.found_gain, gain_0, gain_1)
         if node.tests[stretch.begin] != node.tests[stretch.end - 1]:  # or its one threshold has been scored
             gain_0 = maximum(gain_0, before_0 + own_0 + above_0)
@@ -224,23 +245,32 @@ def _bound_stretches(loss: Summed, node: ListNode) -> None:
 
 
 @kernel
-def _sweep_stretch(loss: Summed, node: ListNode, number: int) -> None:
-    """Score every threshold of a stretch, and put the best gains in place of its bounds."""
-    sweep, rows, tests, width = node.workspace.depth_two, node.rows, node.tests, loss.coarse_width
+def _sweep_stretch(loss: Summed, node: ListNode, number: int, side: int) -> None:
+    """Score every threshold of a stretch on one side, and put the best gains in place of its bounds."""
+    sweep = node.workspace.depth_two
+    if loss.coarse_width == 2 and loss.n_sums == 2:  # constants let LLVM unroll the commonest case
+        best = _best_in_stretch(loss, node, number, side, 2, 2)
+    else:
+        best = _best_in_stretch(loss, node, number, side, loss.coarse_width, loss.n_sums)
+    store(sweep.stretch_gain, (2 * number + side) * PROBES, best)
+    store(sweep.found_gain, side * PROBES, maximum(_load(sweep.found_gain, side * PROBES), best))
+
+
+@inline
+def _best_in_stretch(loss: Summed, node: ListNode, number: int, side: int, width: int, n_sums: int) -> Vector:
+    sweep, rows, tests = node.workspace.depth_two, node.rows, node.tests
     marks, kinds, coarse = node.workspace.marks, node.workspace.kinds, loss.coarse
-    size, least = len(sweep.seen_0), coarse_support(loss, node.rules.min_support)
-    seen_0, seen_1 = sweep.stretch_seen[2 * number * size :], sweep.stretch_seen[(2 * number + 1) * size :]
+    seen = sweep.stretch_seen[(2 * number + side) * width * PROBES :]
+    total, flip = (sweep.total_1, -1) if side else (sweep.total_0, 0)
     begin, end = sweep.stretches[number].begin, sweep.stretches[number].end
-    best_0 = best_1 = _full(sweep.stump_gain, -math.inf)
+    least, best = coarse_support(loss, node.rules.min_support), _full(sweep.stump_gain, -math.inf)
     for entry in range(begin, end):
-        on_side_0, numbers, at = _mask(marks[rows[entry]]), coarse[kinds[rows[entry]] * width :], 0
+        is_here, numbers, at = _mask(marks[rows[entry]] ^ flip), coarse[kinds[rows[entry]] * width :], 0
         while at < width:
-            _add_to_sides(seen_0, seen_1, at * PROBES, numbers[at], where(on_side_0, _full(coarse, numbers[at]), 0))
+            before = _load(seen, at * PROBES)
+            store(seen, at * PROBES, where(is_here, before + numbers[at], before))
             at += 1
         if entry + 1 == end or tests[entry] != tests[entry + 1]:
-            best_0 = maximum(best_0, _stump(loss, seen_0, sweep.total_0, least)[2])
-            best_1 = maximum(best_1, _stump(loss, seen_1, sweep.total_1, least)[2])
-    store(sweep.stretch_gain, 2 * PROBES * number, best_0)
-    store(sweep.stretch_gain, 2 * PROBES * number + PROBES, best_1)
-    _raise(sweep.found_gain, best_0, best_1)
-    node.rules.work += (end - begin) * 8 * (1 + loss.n_sums)
+            best = maximum(best, _stump(loss, n_sums, seen, total, least)[2])
+    node.rules.work += (end - begin) * 3 * (1 + n_sums)
+    return best

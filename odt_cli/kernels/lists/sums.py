@@ -14,7 +14,7 @@ from odt_cli.kernels.lists.interface import (
     start_probing,
 )
 from odt_cli.kernels.lists.list_node import PROBES, ListNode, ends_group, influence_of, n_features, sum_sides
-from odt_cli.kernels.lists.sum_screen import screen_leaves, screen_stumps
+from odt_cli.kernels.lists.sum_screen import cut_stretches, screen_leaves, screen_stumps
 from odt_cli.kernels.losses.interface import loss_of_sums
 from odt_cli.kernels.losses.summed import (
     FIRST_SUM,
@@ -26,7 +26,7 @@ from odt_cli.kernels.losses.summed import (
     side_losses,
 )
 from odt_cli.kernels.machine.compiling import inline, kernel
-from odt_cli.kernels.machine.scalars import lowest_bit, peek
+from odt_cli.kernels.machine.scalars import lowest_bit
 from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.vectors import LANES, lane_numbers, largest, mask_bits, where
 from odt_cli.kernels.node import NO_CANDIDATE
@@ -112,16 +112,18 @@ def _keep_heavy_enough(loss: Summed, node: ListNode, interval: Any) -> None:
 
 @start_probing.register_inline(Summed)
 def _start_probing(loss: Summed, node: ListNode) -> None:
-    """The screen reads the lists as they are."""
+    cut_stretches(node)
 
 
 @score_probes.register(Summed)
-def _score_probes(loss: Summed, node: ListNode, n_probes: int, stump_0: bool, stump_1: bool) -> None:
+def _score_probes(
+    loss: Summed, node: ListNode, n_probes: int, stump_0: bool, stump_1: bool, cut: int
+) -> None:
     workspace = node.workspace
     screen_leaves(loss, node)
-    for feature in range(n_features(node) if stump_0 or stump_1 else 0):
-        if not peek(node.rules.stop_flag, 0):
-            screen_stumps(loss, node, feature)
+    if stump_0 or stump_1:
+        gain_to_beat = (node.sums[SCREEN_BASE] * loss.screen_base_unit - cut) / loss.screen_gain_unit
+        screen_stumps(loss, node, stump_0, stump_1, gain_to_beat)
     begin = influence = 0
     for lane in range(n_probes):
         probe = workspace.probes[lane]

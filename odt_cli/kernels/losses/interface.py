@@ -27,6 +27,11 @@ def add_row(loss: KernelLoss, sums: Span, kind: int, influence: int) -> None:
     """Add one row's numbers to `sums`."""
 
 
+@Generic
+def add_rows(loss: KernelLoss, sums: Span, rows: Span, kinds: Span, influence: Span) -> int:
+    """Add many rows' numbers to `sums`, and return their influence. `kinds` and `influence` are by row."""
+
+
 class Leaves(Struct):
     sums: Span  # of one leaf after another
     losses: Span

@@ -11,16 +11,18 @@ Only the trees that pass the screen are *confirmed*, by evaluating them exactly.
 import math
 
 from odt_cli.kernels.losses.families import Fold, add_to_gain, exact_loss, start_gain
-from odt_cli.kernels.losses.interface import add_row, loss_of_sums
+from odt_cli.kernels.losses.interface import add_row, add_rows, loss_of_sums
 from odt_cli.kernels.machine.compiling import inline
 from odt_cli.kernels.machine.reals import as_real, rounded
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
-from odt_cli.kernels.machine.vectors import Vector, full, largest, load, maximum, where
+from odt_cli.kernels.machine.vectors import Vector, full, largest, load, loader, maximum, store, where
 
 # A kind's exact numbers: the base, one for the screen, the family's sums, and last, if it has a minimum, the weight.
 BASE, SCREEN_BASE, FIRST_SUM = 0, 1, 2
 TOO_LIGHT = 1 << 60  # in place of the loss of a leaf that is short of the minimum weight
+_FOUR = 4
+_load_four = loader(_FOUR)
 
 
 class Summed(Struct):
@@ -117,3 +119,25 @@ def _add_row(loss: Summed, sums: Span, kind: int, influence: int) -> None:
     while at < loss.exact_width:  # LLVM would vectorise a `for`, which costs more than it saves on so few
         sums[at] += numbers[at]
         at += 1
+
+
+@add_rows.register_inline(Summed)
+def _add_rows(loss: Summed, sums: Span, rows: Span, kinds: Span, influence: Span) -> int:
+    """Four sums at a time stay in one register. The last four are read first, as they may overlap the others."""
+    exact, width, total, at = loss.exact, loss.exact_width, 0, 0
+    if width < _FOUR:
+        for place in range(len(rows)):
+            add_row(loss, sums, kinds[rows[place]], 0)
+            total += influence[rows[place]]
+        return total
+    last = _load_four(sums, width - _FOUR)
+    while at < width:
+        first = min(at, width - _FOUR)
+        four, total, place = last if first == width - _FOUR else _load_four(sums, first), 0, 0
+        while place < len(rows):
+            four += _load_four(exact, kinds[rows[place]] * width + first)
+            total += influence[rows[place]]
+            place += 1
+        store(sums, first, four)
+        at += _FOUR
+    return total

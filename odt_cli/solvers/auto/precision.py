@@ -6,8 +6,7 @@ rest. A good tree mends that: given its objective as a ceiling, such numbers can
 
 from odt_cli.solvers.auto.best_tree import BestTree
 from odt_cli.solvers.costs import Costs, whole_costs
-from odt_cli.solvers.costs.base import ROUNDING_SOUGHT
-from odt_cli.solvers.costs.summed import MARGIN_SOUGHT
+from odt_cli.solvers.costs.summed import is_too_loose
 
 _ROUNDING_ALLOWED = (
     4e-7  # of the objective: two trees' objectives then compare truly to one part in a million
@@ -19,13 +18,14 @@ _HEADROOM = 1 + 1e-5  # so that the tree itself is within the ceiling, however i
 def finer_costs(best: BestTree, leaves: int, before_proof: bool) -> Costs | None:
     """New costs, if those in use are too coarse and new ones would be much finer."""
     costs = best.costs
-    if not costs.rounding(leaves) and not (before_proof and costs.screen_margin):
+    cost = int(best.cost[0])
+    is_rough = not costs.is_precise(cost, leaves)
+    is_loose = before_proof and is_too_loose(costs.screen_margin, costs.objective(cost), costs.problem.n_rows)
+    if not (is_rough or is_loose):
         return None
     best.settle()
     objective = best.objective
-    is_rough = costs.rounding(leaves) > ROUNDING_SOUGHT * objective
-    is_loose = before_proof and costs.screen_margin > MARGIN_SOUGHT * objective
-    if not objective or not (is_rough or is_loose):
+    if not objective:
         return None
     finer = whole_costs(costs.problem, costs.terms, objective * _HEADROOM)
     if is_rough and finer.rounding(leaves) * _WORTH_IT < costs.rounding(leaves):

@@ -17,15 +17,12 @@ from odt_cli.solvers.equal_rows import equal_rows
 from odt_cli.support.errors import InputError
 from odt_cli.support.memory import require_memory
 
-MARGIN_SOUGHT = (
-    3e-4  # of the objective; a looser screen lets so many trees through that 64-bit lanes are faster
-)
 # For each type of the screen's lanes: its floats, the total that leaves room in it, and the floats' rounding.
 _LANES: dict[type, tuple[type, int, float]] = {
     np.int32: (np.float32, 1 << 30, 2.0**-24),
     np.int64: (np.float64, 1 << 61, 2.0**-53),
 }
-_GROUP_EDGES = (0.6, 0.9)  # quantiles of influence, between the groups of rows that are summed one by one
+_ORDINARY_ROWS = 0.8  # the share, of rows that are summed one by one, that have the least influence
 _ROWS_FOR_GROUPS = 256  # each group takes a word of its own, which does not pay on few rows
 _COPIES_WHILE_ROUNDING = 12
 
@@ -129,7 +126,7 @@ def summed_costs(problem: Problem, terms: LeafTerms, ceiling: float = math.inf) 
     leaf_cost = min(terms.cost, total_influence)  # a dearer leaf would change nothing
     exact = family.exact(total_influence, leaf_cost)
     loss, margin = _kernel_loss(family, exact, terms, np.int32)
-    if margin > MARGIN_SOUGHT * ceiling:
+    if is_too_loose(margin, ceiling, problem.n_rows):
         loss, margin = _kernel_loss(family, exact, terms, np.int64)
     return SummedCosts(
         problem=problem,
@@ -152,6 +149,11 @@ def summed_costs(problem: Problem, terms: LeafTerms, ceiling: float = math.inf) 
         rounding_noise=exact.noise,
         margin=margin,
     )
+
+
+def is_too_loose(margin: float, objective: float, n_rows: int) -> bool:
+    """Whether a screen's margin, at several rows' loss, lets so many trees through that 64-bit lanes are faster."""
+    return margin > objective * min(0.02, max(3e-4, 5 / n_rows))
 
 
 def _kinds(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -180,8 +182,7 @@ def _groups_by_influence(influence: np.ndarray) -> np.ndarray:
     """A group's rows all count as its most influential one, so the few that stand out go apart."""
     if len(influence) < _ROWS_FOR_GROUPS:
         return np.zeros(len(influence), np.int32)
-    edges = np.sort(influence)[(np.array(_GROUP_EDGES) * len(influence)).astype(np.intp)]
-    return np.searchsorted(np.unique(edges), influence).astype(np.int32)
+    return (influence > np.sort(influence)[int(_ORDINARY_ROWS * len(influence))]).astype(np.int32)
 
 
 def _whole_influence(influence: np.ndarray, exact: Exact) -> np.ndarray:

@@ -1,7 +1,5 @@
 """The memory of one thread's nodes of packed bits."""
 
-from functools import cache
-
 import numpy as np
 
 from odt_cli.kernels.bits import errors, sums  # noqa: F401  (they register their kernels)
@@ -24,7 +22,8 @@ def new_bit_nodes(
 ) -> list[BitNode]:
     """An empty root, then a node for each level below it."""
     assert costs.group_influence is not None
-    stride, cost_type = stride_for(n_candidates), costs.group_influence.dtype
+    spare = LANES if isinstance(costs, SummedCosts) else 0  # rows are added to two vectors at a time
+    stride, cost_type = stride_for(n_candidates + spare), costs.group_influence.dtype
     group_start = np.concatenate([[0], np.cumsum(-(-group_rows // WORD))])
     n_words = int(group_start[-1]) + 2  # a compression writes one word ahead
     if isinstance(costs, SummedCosts):
@@ -124,12 +123,10 @@ def _sum_scratch(costs: SummedCosts, stride: int, n_words: int) -> SumScratch:
     )
     later_gain[:] = 0
     return SumScratch(
-        row_masks=allocate((stride // LANES + 1) * n_bits, np.uint16),
-        all_rows=allocate(n_words, np.int32),
-        listed=allocate(n_bits + LANES, np.int32),
-        bits_of_byte=_bits_of_byte(),
+        row_masks=allocate(stride // LANES * n_bits, np.uint16),
+        all_rows=allocate(n_words, np.int64),
+        selected=allocate(n_words, np.int64),
         in_previous=allocate(stride + LANES, np.int32),
-        zeros=np.zeros(1, np.int32),
         term_start=np.searchsorted(term_sum, np.arange(width + 1)),
         term_kind=np.ascontiguousarray(term_kind),
         term_number=by_kind[term_kind, term_sum],
@@ -142,9 +139,3 @@ def _sum_scratch(costs: SummedCosts, stride: int, n_words: int) -> SumScratch:
         later_gain=later_gain,
         tree_gain=tree_gain,
     )
-
-
-@cache
-def _bits_of_byte() -> np.ndarray:
-    is_set = np.arange(256)[:, None] >> np.arange(8) & 1
-    return np.argsort(-is_set, axis=1, kind="stable").astype(np.int32).ravel()

@@ -27,11 +27,13 @@ class BitSpace(Space):
         assert costs.group_influence is not None
         n_groups = len(costs.group_influence)
         self.tests, self.n_tests = tests, len(tests)
+        self._n_first_tests = len(tests)  # before any is dropped: it sets the nodes' stride
         self._group_rows = np.bincount(costs.groups, minlength=n_groups)
         self._rows_by_group = np.argsort(costs.groups.astype(np.min_scalar_type(n_groups)), kind="stable")
         self.nodes = self._new_nodes(len(tests))
         self.n_claims = self.nodes[0].workspace.stride
-        self.slack = int(_SLACK * costs.typical_row)
+        # Under a summed loss a row's influence far exceeds its usual loss, so a stronger bound rules little out.
+        self.slack = 0 if isinstance(costs, SummedCosts) else int(_SLACK * costs.typical_row)
         self._pack()
 
     def drop_useless_tests(self) -> None:
@@ -46,7 +48,7 @@ class BitSpace(Space):
 
     def more_nodes(self) -> list[Node]:
         first = self.nodes[0]
-        nodes = self._new_nodes(first.workspace.stride)
+        nodes = self._new_nodes(self._n_first_tests)
         for name in ("words", "ones", "side_sums"):
             getattr(nodes[0], name)[:] = getattr(first, name)
         nodes[0].n_candidates = first.n_candidates

@@ -14,7 +14,7 @@ from odt_cli.kernels.lists.list_node import (
     ListWorkspace,
     Segments,
 )
-from odt_cli.kernels.lists.sum_screen import SumSweep
+from odt_cli.kernels.lists.sum_screen import STRETCH, SumSweep, most_stretches
 from odt_cli.kernels.machine.spans import allocate
 from odt_cli.kernels.machine.vectors import LANES
 from odt_cli.kernels.node import Rules
@@ -110,6 +110,7 @@ def _error_sweep(costs: Costs, root: dict[str, np.ndarray]) -> ErrorSweep:
 def _sum_sweep(costs: SummedCosts, n_features: int) -> SumSweep:
     loss = costs.loss
     by_sum_and_lane, lanes, real = loss.coarse_width * PROBES, loss.coarse.dtype, loss.real.dtype
+    n_stretches = most_stretches(costs.n_rows, n_features)
     sweep = SumSweep(
         total_0=allocate(by_sum_and_lane, lanes),
         total_1=allocate(by_sum_and_lane, lanes),
@@ -118,6 +119,10 @@ def _sum_sweep(costs: SummedCosts, n_features: int) -> SumSweep:
         screen_base_0=allocate(PROBES, np.int64),
         leaf_gain=allocate(2 * PROBES, real),
         stump_gain=allocate(2 * PROBES, real),
+        found_gain=allocate(2 * PROBES, real),
+        stretches=allocate(n_stretches, STRETCH),
+        stretch_gain=allocate(n_stretches * 2 * PROBES, real),
+        stretch_seen=allocate(n_stretches * 2 * by_sum_and_lane, lanes),
         feature_gain=allocate(n_features * 2 * PROBES, real),
         running=allocate(loss.exact_width, np.int64),
         waiting=allocate(loss.exact_width * LANES, np.int64),

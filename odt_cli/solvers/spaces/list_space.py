@@ -57,7 +57,8 @@ class ListSpace(Space):
 
     def more_nodes(self) -> list[Node]:
         self._reserve_stack(_BYTES_AN_ENTRY * self.n_tests + 4 * self.costs.n_rows)
-        return new_list_nodes(self._new_rules(), self.costs, self._root, self.depth, self.tricks)
+        rules = self._new_rules(screens=not isinstance(self.costs, ErrorCosts) and self.tricks.screen_first)
+        return new_list_nodes(rules, self.costs, self._root, self.depth, self.tricks)
 
     def share_root(self, roots: list[Node], depth: int) -> None:
         for root in roots:
