@@ -1,7 +1,6 @@
 """One test on one of a table's own columns, and which rows it sends left."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,9 +36,6 @@ class Split:
         if gaps is None:
             return is_below
         return is_below | gaps if self.missing_left else is_below & ~gaps
-
-    def on(self, column: Column) -> Callable[[np.ndarray | slice], np.ndarray]:
-        return lambda rows: self.goes_left(column.take(rows))
 
     @cached_property
     def _left_by_code(self) -> np.ndarray:
