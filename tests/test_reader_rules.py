@@ -236,6 +236,13 @@ def test_numbers_typed_as_text_in_a_workbook(tmp_path):
         column([1.125, "1.783"])
 
 
+def test_percentages_in_a_table_away_from_the_corner(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"n": [1, 2], "rate": [None, 0.57]}).to_excel(book, index=False, startrow=3, startcol=2)
+        book.sheets["Sheet1"]["D6"].number_format = "0.0%"
+    assert meaning(read_rows(path, PERCENT).columns["rate"])[1] == [None, 57]
+
+
 def test_fractions_for_percentages_get_a_note():
     def notes(rates):
         return read_rows(from_memory(np.array(rates)[:, None], ["rate"]), PERCENT).notes

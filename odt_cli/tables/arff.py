@@ -119,7 +119,7 @@ def _date_format(number: int, java: str) -> str:
 def _rows(lines: Iterator[tuple[int, str]], attributes: list[_Attribute]) -> Iterator[list[str]]:
     zeros = [attribute.zero for attribute in attributes]
     for number, line in lines:
-        if line.endswith("}") and _WEIGHT.search(line):
+        if line[-1] == "}" and _WEIGHT.search(line):
             raise LineError(number, "put row weights in a column of their own")
         yield _sparse(number, line, zeros) if line.startswith("{") else _dense(number, line, len(zeros))
 

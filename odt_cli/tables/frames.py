@@ -32,13 +32,13 @@ def read_parquet(content: bytes, reading: Reading) -> Sheet:
 
 def _with_categories(table: pa.Table) -> pa.Table:
     """Parquet keeps a category of numbers as numbers, and pandas notes beside it what they were."""
-    for about in (table.schema.pandas_metadata or {}).get("columns", []):
-        at = table.schema.get_field_index(str(about.get("field_name")))
-        is_unordered = about.get("pandas_type") == "categorical" and not (about.get("metadata") or {}).get(
-            "ordered"
-        )
-        if at >= 0 and is_unordered:
-            table = table.set_column(at, table.column_names[at], table.column(at).dictionary_encode())
+    if b'"categorical"' not in (table.schema.metadata or {}).get(b"pandas", b""):
+        return table
+    for about in table.schema.pandas_metadata.get("columns", []):
+        if about.get("pandas_type") == "categorical" and not (about.get("metadata") or {}).get("ordered"):
+            at = table.schema.get_field_index(str(about.get("field_name")))
+            if at >= 0:
+                table = table.set_column(at, table.column_names[at], table.column(at).dictionary_encode())
     return table
 
 
@@ -51,7 +51,7 @@ def _parquet_sheet(table: pa.Table, reading: Reading) -> Sheet:
         "Parquet",
         decimal=reading.decimal or ".",
         reading=reading,
-        declarations={at: text for at, column in enumerate(table.columns) if is_text(column)},
+        declarations={at: text for at, about in enumerate(table.schema) if is_text(about)},
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from odt_cli.support.errors import InputError
 from odt_cli.support.wording import counted, listed
@@ -142,6 +143,7 @@ def _by_kind(row: Row, below: list[Row]) -> tuple[list[tuple[str, Row]], list[tu
     return valued, worded
 
 
+@lru_cache(maxsize=4096)  # the same cells are looked at for each candidate row
 def is_value(cell: str) -> bool:
     return looks_numeric(cell) or looks_dated(cell)
 

@@ -31,6 +31,7 @@ LIMIT = "^[<>] ?"  # a laboratory's limit of detection
 _PLAIN = re.compile(r"(?:[-+]?[\d.,]++(?:[eE][-+]?\d++)?(?: |$))*+")
 _TO_WHOLE = (pc.CastOptions(pa.int64()), pc.CastOptions(pa.uint64()))
 _TO_FLOAT = (pc.CastOptions(pa.float64()),)
+_LARGE = pa.large_string()
 _TRIAL = 256  # cells
 _CURRENCY = "$€£¥₹₩₽"
 _WITH_UNIT = re.compile(
@@ -87,11 +88,14 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
 
 def plain_numbers(text: Any, decimal: Mark | None, missing: Collection[str] = ()) -> Any | None:
     """The fast path: the whole column, if Arrow can read it as it stands and none of it may be a code."""
-    first = text[:8].to_pylist()
-    sample = " ".join(cell for cell in first if cell and cell not in missing)
-    if not len(text) or not _PLAIN.fullmatch(sample):
+    if not len(text):
         return None
-    if all(cell not in missing for cell in first) and (numbers := _plain(text, sample, decimal)) is not None:
+    first = list(filter(None, text[:8].to_pylist()))
+    if not _PLAIN.fullmatch(sample := " ".join(first)):
+        sample = " ".join(cell for cell in first if cell not in missing)
+        if not _PLAIN.fullmatch(sample):
+            return None
+    elif (numbers := _plain(text, sample, decimal)) is not None:
         return numbers
     return _plain(nulled(text, missing), sample, decimal) if missing else None
 
@@ -139,10 +143,10 @@ def _cast(text: Any, casts: Iterable[pc.CastOptions]) -> Any | None:
 
 def _has_leading_zeros(text: Any) -> bool:
     """Told from the bytes, which is several times as fast as Arrow's functions."""
+    offset_format: Any = "q" if text.type == _LARGE else "i"
     for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
         _, offsets, characters = chunk.buffers()
-        width: Any = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
-        starts = np.frombuffer(offsets, width)[chunk.offset : chunk.offset + len(chunk) + 1]
+        starts = np.frombuffer(offsets, offset_format)[chunk.offset : chunk.offset + len(chunk) + 1]
         if starts[-1] - starts[0] > len(chunk) - chunk.null_count:  # or each is a single digit
             firsts = np.frombuffer(characters, np.uint8).take(starts[:-1], mode="clip")
             if ((firsts == ord("0")) & (starts[1:] - starts[:-1] > 1)).any():

@@ -6,10 +6,12 @@ import math
 import re
 import zipfile
 import zlib
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -35,24 +37,29 @@ class _Rows:
         self._page = page
         corner: tuple[int, int] = page.start or (0, 0)
         self.top, self.left = corner
-        self._patterns: dict[tuple[type, ...], int] = {}  # the types of a row's cells, and the first such row
+        self._patterns: dict[tuple[type, ...], list[int]] = defaultdict(list)  # rows, by their cells' types
 
-    def starting_at(self, start: int) -> Iterator[Row]:
-        self._patterns = {}
-        for at, cells in self.typed(start):
-            self._patterns.setdefault(tuple(map(type, cells)), at)
+    def as_text(self) -> Iterator[Row]:
+        for at, cells in enumerate(self.typed()):
+            self._patterns[tuple(map(type, cells))].append(at)
             yield list(map(cell_text, cells))
 
-    def typed(self, start: int) -> Iterator[tuple[int, list[Any]]]:
-        """Each row with its number in the worksheet, from 0."""
+    def typed(self, start: int = 0) -> Iterator[list[Any]]:
         rows = self._page.iter_rows(empty_as_none=True) if self._page.height else ()
-        return ((at, row[-self._page.width :]) for at, row in islice(enumerate(rows), self.top + start, None))
+        return (row[-self._page.width :] for row in islice(rows, self.top + start, None))
 
-    def first_with(self, *types: type) -> dict[int, int]:
-        """For each column with a cell of these types, among the rows last given out, the first such cell's row."""
-        latest_first = reversed(self._patterns.items())
+    def first_with(self, start: int, *types: type) -> dict[int, int]:
+        """For each column that `as_text` met with these types from row `start` on, the first such row."""
+        firsts = {
+            rows[bisect_left(rows, start)]: pattern
+            for pattern, rows in self._patterns.items()
+            if rows[-1] >= start
+        }
         return {
-            column: at for pattern, at in latest_first for column, kind in enumerate(pattern) if kind in types
+            column: at
+            for at in sorted(firsts, reverse=True)
+            for column, kind in enumerate(firsts[at])
+            if kind in types
         }
 
 
@@ -82,22 +89,28 @@ def read_workbook(content: bytes, reading: Reading) -> Sheet:
 def _sheet(content: bytes, page: Any, reading: Reading) -> Sheet:
     check_shape(page.height, page.width)
     rows = _Rows(page)
-    top = find_top(first_rows(rows.starting_at(0)), reading)
-    columns = text_columns(rows.starting_at(top.start), top.width)
-    numbers, dates = rows.first_with(int, float), rows.first_with(datetime.date, datetime.datetime)
-    unclear = _with_unclear_text(rows, top.start, numbers.keys() & rows.first_with(str).keys())
+    text = rows.as_text()
+    first = first_rows(text)
+    top = find_top(first, reading)
+    columns = text_columns(chain(first[top.start :], text), top.width)
+    numbers = rows.first_with(top.start, int, float)
+    dates = rows.first_with(top.start, datetime.date, datetime.datetime)
+    unclear = _with_unclear_text(rows, top.start, numbers.keys() & rows.first_with(top.start, str).keys())
     for column, cells in unclear.items():
         columns[column] = text_columns(([_without_mark(cell)] for cell in cells), 1)[0]
     sheet = sheet_from(top, columns, f"sheet {page.name!r}", reading)
-    percents = percent_columns(
-        content, page.name, {rows.left + column: row for column, row in numbers.items()}
-    )
-    declarations = {column: Declared(date_format="") for column in dates}
-    for column in numbers:
-        is_percent = None if percents is None else rows.left + column in percents
-        declarations[column] = replace(
-            declarations.get(column, Declared()), has_numbers=column not in unclear, is_percent=is_percent
+    cells_to_ask = {rows.left + column: rows.top + row for column, row in numbers.items()}
+    percents = percent_columns(content, page.name, cells_to_ask)
+    declarations = {
+        column: Declared(
+            has_numbers=column in numbers and column not in unclear,
+            is_percent=None
+            if percents is None and column in numbers
+            else rows.left + column in (percents or ()),
+            date_format="" if column in dates else None,
         )
+        for column in numbers | dates
+    }
     # The points in typed numbers are ours, so they say nothing about numbers that were typed as text.
     return replace(sheet, decimal=reading.decimal, declarations=declarations)
 
@@ -105,7 +118,7 @@ def _sheet(content: bytes, page: Any, reading: Reading) -> Sheet:
 def _with_unclear_text(rows: _Rows, start: int, mixed: set[int]) -> dict[int, list[Any]]:
     """Of the columns that mix numbers and text, those with such text as 1.234, and their cells."""
     columns: dict[int, list[Any]] = {column: [] for column in mixed}
-    for _, row in rows.typed(start) if mixed else ():
+    for row in rows.typed(start) if mixed else ():
         for column, cells in columns.items():
             cells.append(row[column])
     return {
@@ -151,7 +164,7 @@ def _likely_page(book: CalamineWorkbook, reading: Reading) -> Any:
 def _has_names(page: Any, keys: set[str]) -> bool:
     """In what may be a header. A sheet that describes the columns has them too, but lists them downwards."""
     fullest = 0
-    for row in islice(_Rows(page).starting_at(0), min(_HEADER_ROWS, max(0, page.height - 1))):
+    for row in islice(_Rows(page).as_text(), min(_HEADER_ROWS, max(0, page.height - 1))):
         filled = [name_key(cell) for cell in row if cell]
         if keys <= set(filled) and (len(filled) > fullest or len(keys) > 1):
             return True
