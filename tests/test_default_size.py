@@ -13,6 +13,7 @@ from odt_cli import OptimalPolicyTree, OptimalTreeClassifier, OptimalTreeRegress
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting import fit, held_out, tuning
 from odt_cli.fitting.shrinking import shrunk
+from odt_cli.losses.classes import Brier
 from odt_cli.losses.squared import SquaredError
 from odt_cli.tree.flat import Tree
 from odt_cli.tree.model_file import load_model, nested
@@ -96,6 +97,13 @@ def test_estimates_are_drawn_towards_their_parents():
     assert plain.value[[1, 3, 4]].tolist() == [0, 4, 8]
     # The root has 3, and its right child (2 x 6 + 2 x 3) / 4.
     assert drawn.value[[1, 3, 4]] == pytest.approx([1.5, (4 + 2 * 4.5) / 3, (8 + 2 * 4.5) / 3])
+
+
+def test_a_leaf_keeps_its_label_however_strong_the_pull():
+    labels = np.array([0] * 3 + [1] * 97)
+    problem = Problem(labels[:, None], labels, Brier((0, 1)))
+    (drawn,) = shrunk(Tree.from_preorder([0, -1, -1], [0, 0, 0]), problem, [30])
+    assert 0.5 < drawn.value[1, 0] < 0.8
 
 
 def test_another_size_can_be_picked_from_the_table(odt, tmp_path):

@@ -133,12 +133,17 @@ def _rounds(
     if options.algo == "auto":
         work = min(_ROUND_WORK, _ROUND_SHARE * min(options.timeout * 1e9, options.work_limit or np.inf))
         short = replace(options, work_limit=int(work))
+    started = clock.elapsed()
     encoded, result = base, run(base.problem(), short)
+    last_round = clock.elapsed() - started
     for _ in range(_ROUNDS):
-        if result.status == "interrupted" or not clock.remaining() or result.objective <= options.leaf_cost:
+        is_late = clock.remaining() <= 1.5 * last_round  # finding groupings cannot be cut short
+        if result.status == "interrupted" or is_late or result.objective <= options.leaf_cost:
             break
+        started = clock.elapsed()
         wider, start = _regrouped(base, encoded, result.tree, wide, options)
         again = run(replace(wider.problem(), start=start), short)
+        last_round = clock.elapsed() - started
         has_gained = again.objective < result.objective * (1 - 1e-9)
         if again.objective <= result.objective:
             encoded, result = wider, again

@@ -9,6 +9,8 @@ from odt_cli.losses.classes import ProbabilityLoss
 from odt_cli.losses.squared import SquaredError
 from odt_cli.tree.flat import Tree
 
+_HALVINGS = 20
+
 
 def can_shrink(problem: Problem) -> bool:
     """Only a value that estimates a mean can be drawn towards another."""
@@ -37,8 +39,21 @@ def shrunk(tree: Tree, problem: Problem, prior_weights: list[float]) -> list[Tre
             for nodes in (parents + 1, tree.right[parents]):
                 pull = _share(np.full(len(nodes), prior_weight), weights[nodes])
                 estimates[nodes] += (estimates[parents] - means[nodes]) * pull
+        if problem.has_classes:
+            estimates = _with_same_labels(estimates, means)
         trees.append(replace(tree, value=problem.loss.best_values(estimates)))
     return trees
+
+
+def _with_same_labels(estimates: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """A leaf that named a class against its own rows would read as a fault, so there the pull is weakened."""
+    for _ in range(_HALVINGS):
+        is_turned = estimates.argmax(axis=1) != means.argmax(axis=1)
+        is_turned &= means[np.arange(len(means)), estimates.argmax(axis=1)] < means.max(axis=1)
+        if not is_turned.any():
+            return estimates
+        estimates[is_turned] = (estimates[is_turned] + means[is_turned]) / 2
+    return estimates
 
 
 def _share(part: np.ndarray, rest: np.ndarray) -> np.ndarray:

@@ -46,6 +46,7 @@ _FINISHING_SECONDS = 4e-7  # a row, for what follows the last search
 _MOST_SMOOTHED_CLASSES = 32  # the Brier loss costs a sum for each class
 _CACHE_BYTES = 32 << 20  # of each short search
 _ROWS_FOR_A_ROW_OF_SUPPORT = 50
+_NOISY_SUPPORT = 5
 _SUPPORT_OF_CLASSES, _SUPPORT_OF_NUMBERS = (
     2,
     3,
@@ -61,6 +62,7 @@ def choose(encoded: Encoded, options: Options, request: Request, run: Run, clock
     ordered = _without_groupings(encoded)
     sample = inner_folds.sampled(_as_laddered(ordered, options, request), options.seed)
     observations = inner_folds.observations(sample)
+    given_support = options.min_support
     options = replace(options, min_support=_support(observations, options))
     short = _for_short_searches(options, encoded.table, sample.table.n_rows)
     plans = _plans(options, request, observations.count)
@@ -79,6 +81,13 @@ def choose(encoded: Encoded, options: Options, request: Request, run: Run, clock
     # A longer climb replaces the first only if it reached its end.
     at = max((at for at, ladder in enumerate(ladders) if ladder.is_complete), default=0)
     ladder, (effort, _) = ladders[at], plans[at]
+    if (
+        options.min_support > given_support
+        and ladder.problem.has_classes
+        and ladder.best.prior_rows >= _NOISY_SUPPORT
+    ):
+        # Where the folds ask for so strong a pull, a leaf of fewer rows says less than its parent does.
+        options = replace(options, min_support=_NOISY_SUPPORT)
     seconds = clock.remaining() - _FINISHING_SECONDS * encoded.table.n_rows
     searched = _last_search(ordered, ladder, options, run, effort * _LAST_WORK, max(0.0, seconds), stop)
     untried = _untried(ladder)
