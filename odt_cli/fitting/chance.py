@@ -35,8 +35,10 @@ class Guard:
             tally = _commonest(tally, int((tally.counts >= LEAST_ROWS).sum()))
         if tally.n_groups <= FEW:
             return [tally.by_code(ranks) for ranks in every_subset(tally.n_groups)]
-        singles = [tally.by_code(np.arange(tally.n_groups) != group) for group in self._singles(tally)]
         telling = self.telling(tally)
+        # The values that stand out are at the ends of an order, if there is one.
+        alone = self._singles(tally, may_be_rare=telling is None)
+        singles = [tally.by_code(np.arange(tally.n_groups) != group) for group in alone]
         return singles + (orders.orders(telling) if telling else [])
 
     def best_grouping(self, column: Column) -> np.ndarray | None:
@@ -59,10 +61,10 @@ class Guard:
             kept //= 2
         return best
 
-    def _singles(self, tally: Tally) -> np.ndarray:
+    def _singles(self, tally: Tally, may_be_rare: bool) -> np.ndarray:
         """The groups that are common, or that stand out more than the most extreme one would by chance."""
         is_wanted = tally.counts >= _COMMON * tally.counts.sum()
-        if self.scatter.variance:
+        if may_be_rare and self.scatter.variance:
             by_chance = self.scatter.dimensions + 2 * (_SURPRISE + np.log(tally.n_groups))
             is_wanted |= self._tempered(tally) > by_chance
         commonest_first = np.argsort(-tally.counts, kind="stable")

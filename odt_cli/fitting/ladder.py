@@ -19,13 +19,13 @@ from odt_cli.losses.classes import Errors, ProbabilityLoss
 from odt_cli.solvers.options import APPLIES_TO, Options
 from odt_cli.solvers.result import Result
 
-ENOUGH_LEAVES = 128  # no rung follows one of so many
+ENOUGH_LEAVES = 256  # no rung follows one of so many
 _FIRST_COST = 1 / 24  # of the loss of a single leaf
 _COST_STEP = 2.0
 _MOST_RUNGS = 20
 _SPARE_LEVELS = 1  # beyond those of a full tree of twice the last rung's leaves
 _FIRST_DEPTH, _DEEPEST = 4, 12
-_PRIOR_ROWS = (0.5, 2.0, 5.0, 12.0, 30.0)
+_PRIOR_ROWS = (0.5, 2.0, 5.0, 12.0)
 # Twice the leaves must save this share of the loss of a single leaf or, if that is less, this share of their own.
 _WORTH_OF_DOUBLING = 0.01
 _RELATIVE_WORTH = 0.05
@@ -151,7 +151,7 @@ class Ladder:
     def _prior_rows(self) -> tuple[float, ...]:
         if not can_shrink(self.problem):
             return (0.0,)
-        return _PRIOR_ROWS if self.problem.has_classes else (0.0, *_PRIOR_ROWS)
+        return _PRIOR_ROWS if self.problem.has_classes else (0.0, *_PRIOR_ROWS, 30.0)
 
     def _rung(self, options: Options, result: Result, scores: list[np.ndarray]) -> Rung:
         if not scores:

@@ -34,7 +34,8 @@ _CHEAP_SEARCH = 1e11
 _MOST_LISTED_CELLS = 20_000_000
 
 _ROUNDS = 8
-_ROUND_WORK = 150_000_000
+_LEAST_GAIN = 0.002  # of the objective, for another round to follow
+_ROUND_WORK = 60_000_000
 _ROUND_SHARE = 0.03  # of the time limit, at most
 _COLUMNS_A_NODE = 3
 _GROUPINGS_A_ROUND = 64
@@ -144,7 +145,7 @@ def _rounds(
         wider, start = _regrouped(base, encoded, result.tree, wide, options)
         again = run(replace(wider.problem(), start=start), short)
         last_round = clock.elapsed() - started
-        has_gained = again.objective < result.objective * (1 - 1e-9)
+        has_gained = again.objective < result.objective * (1 - _LEAST_GAIN)
         if again.objective <= result.objective:
             encoded, result = wider, again
         elif again.status == "interrupted":
