@@ -1,6 +1,6 @@
 """Check ItOCT's targets; exits with 1 if one is missed.
 
-python -m benchmarks.itoct race --out DIR [DATASET...]    the best setting against the direct MILP
+python -m benchmarks.itoct race --out DIR [DATASET...]    the default setting against the direct MILP
 python -m benchmarks.itoct limits                         the time limit, on models and data of many sizes
 """
 
@@ -8,16 +8,17 @@ import argparse
 import sys
 from pathlib import Path
 
-from odt_cli.cli.experiment_run import Bench
+from odt_cli.cli.experiment_run import Setup
 from odt_cli.experiments.config import shipped_grid
-from odt_cli.experiments.reports.itoct import LARGE, SOONER, scores
+from odt_cli.experiments.reports.itoct import LARGE, default_column, scores
 from odt_cli.experiments.store import Store
 from odt_cli.experiments.study import stored_study
 from odt_cli.fitting.named import load
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 
-OVERRUN = 1.0  # seconds
+AT_OR_BELOW = 7 / 8  # of the large cases
+OVERRUN_SHARE, OVERRUN_SECONDS = 0.1, 0.2  # a run may overrun by the larger
 LIMIT_CASES = (
     ("slope-5000", 3, "none"),
     ("slope-40000", 3, "none"),
@@ -28,19 +29,19 @@ LIMIT_CASES = (
 
 
 def race(datasets: list[str], out: Path, from_records: Path | None) -> bool:
-    """One setting must be sooner wherever the direct MILP beats the greedy tree, and mostly end lower."""
+    """At the same time limit, the default setting must nearly always end at or below the direct MILP."""
     grid = shipped_grid("itoct")
     grid = grid.on(datasets or [source.origin for source in grid.sources() if source.load().n_rows >= LARGE])
-    Bench(out, None if from_records else 1, None, from_records).show(grid)
-    ranking = scores(stored_study(grid, from_records or Store.under(out).folder))
-    if not ranking:
+    Setup(out, None if from_records else 1, None, from_records).show(grid)
+    study = stored_study(grid, from_records or Store.under(out).folder)
+    score = scores(study).get(default_column(study) or "")
+    if score is None:
         sys.exit(f"no dataset has {LARGE:,} rows or more")
-    column, score = next(iter(ranking.items()))
+    at_or_below = score.cases - score.higher
     print(
-        f"\nBest: {column}. Within 1/{SOONER} of the time in {score.sooner} of {score.races}, "
-        f"lower in {score.lower} of {score.cases}"
+        f"\nAt or below the direct MILP in {at_or_below} of {score.cases} cases, and below it in {score.lower}"
     )
-    return 0 < score.sooner == score.races and 2 * score.lower > score.cases
+    return at_or_below >= AT_OR_BELOW * score.cases
 
 
 def limits(timeout: float) -> bool:
@@ -51,7 +52,7 @@ def limits(timeout: float) -> bool:
         result = solve(problem, Options("itoct", depth, timeout, partition=partition))
         overrun = result.seconds - timeout
         print(f"{name:14} {partition:8} {overrun:+.3f} s  error {result.error:,}, greedy {greedy.error:,}")
-        held &= overrun <= OVERRUN and result.error <= greedy.error
+        held &= overrun <= max(OVERRUN_SHARE * timeout, OVERRUN_SECONDS) and result.error <= greedy.error
     return held
 
 

@@ -115,36 +115,34 @@ def test_generated_datasets_repeat(kind):
         load(f"{kind}-0")
 
 
-def test_the_report_scores_each_setting_against_the_direct_milp(tmp_path):
+def test_the_report_times_each_setting_against_the_moment_that_the_direct_milp_had_its_error(tmp_path):
     grid = shipped_grid("itoct").with_options(depth=2)
     study = Study(grid, grid.runs(["data"]), tmp_path)
     traces = {
-        "direct": [[0, 90], [30, 80]],
-        "fixed_tree": [[0, 90], [1, 85], [12, 70]],
-        "free_tree": [[0, 90], [13, 80]],
-        "free_kmeans": [[0, 90]],
+        "direct": [[0, 90], [1, 80]],
+        "fixed": [[0, 90], [0.2, 85], [0.4, 70]],
+        "kmeans": [[0, 90], [0.9, 80]],
+        "tree": [[0, 90], [3, 80], [4, 75]],
+        "free": [[0, 90]],
     }
     for run in study.runs:
         if trace := traces.get(run.column):
             figures = dict.fromkeys(("error", "objective"), trace[-1][1])
-            study.records[run] = figures | {"trace": trace, "rows": 1000, "seconds": 60, "lower_bound": 0}
-    assert list(reports.scores(study).items()) == [
-        ("fixed_tree", reports.Score(sooner=1, races=1, lower=1, higher=0, cases=1)),
-        ("free_tree", reports.Score(sooner=0, races=1, lower=0, higher=0, cases=1)),
-        ("free_kmeans", reports.Score(sooner=0, races=1, lower=0, higher=1, cases=1)),
-    ]
-    [seconds] = reports.report(study).tables[1].cells()
-    assert [seconds[column].value for column in traces] == [30, 12, 13, None]
+            bound = 7 if run.column == "free" else 0
+            study.records[run] = figures | {"trace": trace, "rows": 1000, "seconds": 5, "lower_bound": bound}
+    assert reports.scores(study) == {
+        "fixed": reports.Score(cases=1, lower=1, higher=0, sooner=1, later=0, better_bound=0),
+        "kmeans": reports.Score(cases=1, lower=0, higher=0, sooner=0, later=0, better_bound=0),
+        "tree": reports.Score(cases=1, lower=1, higher=0, sooner=0, later=1, better_bound=0),
+        "free": reports.Score(cases=1, lower=0, higher=1, sooner=0, later=1, better_bound=1),
+    }
+    _, [to_match], [to_final], _ = (table.cells() for table in reports.report(study).tables)
+    assert [to_match[column].value for column in traces] == [1, 0.4, 0.9, 3, None]
+    assert [to_final[column].value for column in traces] == [1, 0.4, 0.9, 4, 0]
 
 
-def test_keeping_the_greedy_error_is_not_being_sooner(tmp_path):
-    grid = shipped_grid("itoct").with_options(depth=2)
-    study = Study(grid, grid.runs(["data"]), tmp_path)
-    record = {"error": 90, "objective": 90, "trace": [[0, 90]], "rows": 1000, "seconds": 60, "lower_bound": 0}
-    study.records.update(dict.fromkeys(study.runs, record))
-    assert set(reports.scores(study).values()) == {reports.Score(0, 0, 0, 0, cases=1)}
-    finding = reports.report(study).findings[0]
-    assert "of 1 case with" in finding and "times are not compared" in finding
+def test_the_shipped_grid_gives_every_run_the_same_limit():
+    assert len({run.options.timeout for run in shipped_grid("itoct").runs(["data"])}) == 1
 
 
 def test_the_shipped_grid_writes_its_table_and_picture(tmp_path):
@@ -152,5 +150,8 @@ def test_the_shipped_grid_writes_its_table_and_picture(tmp_path):
     result = CliRunner().invoke(main, [*arguments, "--out", str(tmp_path)])
     assert result.exit_code == 0, result.output
     [row] = csv.DictReader((tmp_path / "itoct.csv").read_text().splitlines())
-    assert {int(row[column]) for column in ("direct", "free_tree", "auto")} == {optimum(load("plane-20"), 2)}
-    assert (tmp_path / "itoct_partitions.png").read_bytes().startswith(b"\x89PNG")
+    assert {int(row[column]) for column in ("direct", "paper_free", "itoct", "auto")} == {
+        optimum(load("plane-20"), 2)
+    }
+    for picture in ("partitions", "times", "iterations"):
+        assert (tmp_path / f"itoct_{picture}.png").read_bytes().startswith(b"\x89PNG")
