@@ -34,6 +34,7 @@ _CHEAP_SEARCH = 1e11
 _MOST_LISTED_CELLS = 20_000_000
 
 _ROUNDS = 8
+_MOST_ROWS = 200_000  # of a table that gets rounds
 _LEAST_GAIN = 0.002  # of the objective, for another round to follow
 _ROUND_WORK = 60_000_000
 _ROUND_SHARE = 0.03  # of the time limit, at most
@@ -130,6 +131,8 @@ def _rounds(
     """Short searches while they gain, and then one to the end."""
     if options.algo not in ("auto", "cart", "c45"):
         return base, run(base.problem(), options)  # the others cannot search in steps
+    if base.table.n_rows > _MOST_ROWS:
+        return base, run(base.problem(), options)  # each round would sort the table again
     short = options
     if options.algo == "auto":
         work = min(_ROUND_WORK, _ROUND_SHARE * min(options.timeout * 1e9, options.work_limit or np.inf))
