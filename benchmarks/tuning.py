@@ -126,7 +126,7 @@ def report(title: str, found: pd.DataFrame) -> pd.DataFrame:
     """Prints every table's scores, and returns their means by method."""
     means = found.groupby("method").mean()
     harness.show(title, found.reset_index().to_dict("records"))
-    harness.show("Means", means.round(4).astype(str).reset_index().to_dict("records"))
+    harness.show("Means", means.reset_index().to_dict("records"))
     return means
 
 

@@ -98,12 +98,13 @@ def _choice(record: Record) -> list[str]:
 
 def _training(record: Record) -> str:
     rows, scores = counted(record["rows"], "row"), record["training"]
-    if "accuracy" not in scores:
+    wrong, accuracy = record["misclassified_rows"], record["training_accuracy"]
+    if wrong is None or accuracy is None:
         return f"Training {_headline(record, scores)} ({rows})"
-    errors = f"{counted(record['misclassified_rows'], 'error')} in {rows}"
-    if record["error"] != record["misclassified_rows"]:
+    errors = f"{counted(wrong, 'error')} in {rows}"
+    if record["error"] != wrong:
         errors += f", {record['error']:.8g} by weight"
-    return f"Training accuracy: {_percent(record['training_accuracy'])} ({errors}){_aim(record, scores)}"
+    return f"Training accuracy: {_percent(accuracy)} ({errors}){_aim(record, scores)}"
 
 
 def _trivial(record: Record) -> str:

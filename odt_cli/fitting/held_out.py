@@ -126,7 +126,7 @@ def cross_validated(
             found["auc"] = float(np.mean(areas)) if areas else None
         leaves = float(np.mean([tree.leaves for tree in trees]))
         records.append(_record(model.loss, pooled, found, _deviations(some)) | {"leaves": leaves})
-    by = {} if table.folding is None else {table.folding.kind: table.folding.column}
+    by: dict[str, str] = {} if table.folding is None else {table.folding.kind: table.folding.column}
     return {"folds": count, **by, "rows": len(every_row), **_beside(*records)}
 
 

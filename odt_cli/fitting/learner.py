@@ -88,7 +88,8 @@ class Learner:
 
     def _regroup(self, tree: Tree) -> None:
         """Add the groupings that beat chance on the rows of one of the tree's nodes."""
-        columns, added = self.ordered.table.columns, []
+        columns = self.ordered.table.columns
+        added: list[Grouping] = []
         known = {(at, ranks.tobytes()) for at, ranks in self.groupings}
         for node, rows in nodes_with_rows(tree, self._binned, np.arange(self.problem.n_rows)):
             if node == 0 or len(added) >= self._room:
