@@ -100,7 +100,7 @@ def test_no_row_or_distinction_is_lost(fit, predict, name, words, rows, classes,
     found = record(result)
     assert notice in result.stderr
     assert f"with {classes} classes" in result.stderr
-    assert found["rows"] == (rows or len(pd.read_excel(CASES / name, sheet_name=1)))
+    assert found["rows"] == (rows or len(pd.read_excel(CASES / name, sheet_name=1, engine="calamine")))
     if name not in ("hash-rows.csv", "apostrophes.csv", "short-header.csv", "row-counter.csv"):
         assert found["error"] == 0
     assert len(predictions(predict(name))) >= found["rows"]
