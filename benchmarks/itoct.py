@@ -31,7 +31,9 @@ LIMIT_CASES = (
 def race(datasets: list[str], out: Path, from_records: Path | None) -> bool:
     """At the same time limit, the default setting must nearly always end at or below the direct MILP."""
     grid = shipped_grid("itoct")
-    grid = grid.on(datasets or [source.origin for source in grid.sources() if source.load().n_rows >= LARGE])
+    grid = grid.on(
+        datasets or [source.origin for source in grid.sources() if source.load().problem.n_rows >= LARGE]
+    )
     Setup(out, None if from_records else 1, None, from_records).show(grid)
     study = stored_study(grid, from_records or Store.under(out).folder)
     score = scores(study).get(default_column(study) or "")
