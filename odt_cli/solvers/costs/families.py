@@ -127,8 +127,10 @@ class Quadratic(Family):
         points = self._points()
         if points.shape[1] == 1:
             return self.weights * np.maximum(points - points.min(), points.max() - points)[:, 0] ** 2
-        squares = (points**2).sum(axis=1)  # of shares of classes, so no two points are at an obtuse angle
-        return self.weights * (squares + squares.max())
+        squares = (points**2).sum(axis=1)
+        if points.min() >= 0:  # as shares of classes are; then no two points are at an obtuse angle
+            return self.weights * (squares + squares.max())
+        return self.weights * (np.sqrt(squares) + math.sqrt(squares.max())) ** 2
 
     def exact(self, total_influence: float, leaf_cost: float) -> Exact:
         points, n_dimensions, n_rows = self._points(), self.totals.shape[1], float(self.counts.sum())
