@@ -127,3 +127,11 @@ def test_chance_explains_noise_but_not_signal(share):
     assert not any(admitted(rng.integers(0, 200, 2000), rng.random(2000) < share) for _ in range(50))
     codes = rng.integers(0, 200, 4000)
     assert admitted(codes, rng.random(4000) < share + 0.4 * (codes % 2))
+
+
+def test_deeper_trees_do_not_group_rare_values_by_their_labels():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"c": pd.Categorical(np.arange(120) // 2)})
+    labels = rng.integers(0, 2, 60).repeat(2)
+    assert OptimalTreeClassifier(1).fit(frame, labels).train_error_ == 0
+    assert OptimalTreeClassifier(2).fit(frame, labels).train_error_ > 30

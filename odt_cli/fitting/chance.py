@@ -5,8 +5,6 @@ v is the variance of a row, and on new rows they add as much again. So groups th
 worth about E - 2 (G - 1) v on new rows (Mallows' Cp).
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from odt_cli.fitting import orders
@@ -32,7 +30,7 @@ class Guard:
         """For a whole tree: every subset of a few values, and else orders and single values."""
         tally = self.outcomes.by(column)
         if tally.n_groups > FEW:
-            tally = _commonest(tally, int((tally.counts >= LEAST_ROWS).sum()))
+            tally = tally.commonest(int((tally.counts >= LEAST_ROWS).sum()))
         if tally.n_groups <= FEW:
             return [tally.by_code(ranks) for ranks in every_subset(tally.n_groups)]
         telling = self.telling(tally)
@@ -51,7 +49,7 @@ class Guard:
         best, best_worth = None, 0.0
         kept = int((tally.counts >= LEAST_ROWS).sum())
         while kept and self.scatter.variance:
-            pooled = _commonest(tally, kept)
+            pooled = tally.commonest(kept)
             freedom = (pooled.n_groups - 1) * self.scatter.dimensions
             explained = self._deviations(pooled).sum()
             # The tail of a chi-squared variable, by Laurent and Massart (2000).
@@ -82,13 +80,3 @@ class Guard:
         distances = ((tally.means - mean) ** 2).sum(axis=1)
         effective_rows = tally.weights**2 / tally.squared_weights.clip(min=1e-300)
         return distances * effective_rows * self.scatter.dimensions / self.scatter.variance
-
-
-def _commonest(tally: Tally, kept: int) -> Tally:
-    """With all but that many groups in one pool, which values that have no rows join too."""
-    places = np.empty(tally.n_groups, np.intp)
-    places[np.argsort(-tally.counts, kind="stable")] = np.arange(tally.n_groups)
-    pooled = tally.pooled(np.minimum(places, kept))
-    if kept == tally.n_groups:
-        return pooled
-    return replace(pooled, group_of=np.where(pooled.group_of < 0, kept, pooled.group_of))

@@ -4,7 +4,7 @@ Every function here gives maps from a category's code to a rank. A threshold on 
 and a column of any number of categories costs the search a few tests.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -73,6 +73,15 @@ class Tally:
         group_of = np.append(pool_of, -1)[self.group_of]
         squared_weights = np.bincount(pool_of, self.squared_weights)
         return type(self)(self.loss, group_of, counts, weights, squared_weights, sums / weights[:, None])
+
+    def commonest(self, kept: int) -> Self:
+        """With all but that many groups in one pool, which values that have no rows join too."""
+        places = np.empty(self.n_groups, np.intp)
+        places[np.argsort(-self.counts, kind="stable")] = np.arange(self.n_groups)
+        pooled = self.pooled(np.minimum(places, kept))
+        if kept == self.n_groups:
+            return pooled
+        return replace(pooled, group_of=np.where(pooled.group_of < 0, kept, pooled.group_of))
 
     def by_code(self, ranks: np.ndarray) -> np.ndarray:
         """From a rank for each group to one for each code. Codes without rows go with the most weight."""

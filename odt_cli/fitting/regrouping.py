@@ -23,6 +23,7 @@ from odt_cli.solvers.result import Result, Status
 from odt_cli.support.clock import Clock
 from odt_cli.support.memory import require_memory
 from odt_cli.support.wording import listed
+from odt_cli.tables.columns import Column
 from odt_cli.tree.flat import Tree
 
 Run = Callable[[Problem, Options], Result]  # one search, on the clock of the whole fit
@@ -33,6 +34,7 @@ LISTED = 12
 _CHEAP_SEARCH = 1e11
 _MOST_LISTED_CELLS = 20_000_000
 
+_LEAST_ROWS = 10  # in the table, of a value that is grouped on its own account
 _ROUNDS = 8
 _MOST_ROWS = 200_000  # of a table that gets rounds
 _LEAST_GAIN = 0.002  # of the objective, for another round to follow
@@ -74,7 +76,9 @@ def search(encoded: Encoded, options: Options, run: Run, clock: Clock) -> Search
     root = Outcomes.of(problem, np.arange(problem.n_rows))
     added = [(at, ranks) for at in listable for ranks in subsets(wide[at])]
     added += [
-        (at, ranks) for at in others for ranks in orders.orders(root.by(columns[at]), options.min_support)
+        (at, ranks)
+        for at in others
+        for ranks in orders.orders(_tally(root, columns[at], depth), options.min_support)
     ]
     encoded = with_groupings(encoded, added)
     if others and not cuts_suffice:
@@ -110,6 +114,16 @@ def nodes_with_rows(tree: Tree, values: np.ndarray, rows: np.ndarray) -> list[tu
     starts = np.append(0, np.cumsum(np.bincount(leaves, minlength=tree.n_nodes)))
     nodes = [(node, by_leaf[starts[node] : starts[tree.end(node)]]) for node in range(tree.n_nodes)]
     return sorted((pair for pair in nodes if len(pair[1]) > 1), key=lambda pair: -len(pair[1]))[:_MOST_NODES]
+
+
+def _tally(outcomes: Outcomes, column: Column, depth: int) -> Tally:
+    """From depth 2 on not every grouping is covered anyway, so those that only memorise rare values are left out."""
+    tally = outcomes.by(column)
+    if depth == 1:
+        return tally
+    is_common = np.bincount(column.values, minlength=len(tally.group_of)) >= _LEAST_ROWS
+    is_kept = is_common[tally.group_of >= 0]
+    return tally.pooled(np.where(is_kept, np.cumsum(is_kept) - 1, is_kept.sum()))
 
 
 def _listable(encoded: Encoded, wide: dict[int, np.ndarray], depth: int) -> list[int]:
@@ -192,7 +206,7 @@ def _proposals(
         if levels[node] == options.depth:
             continue
         outcomes = Outcomes.of(problem, rows)
-        tallies = {at: outcomes.by(columns[at]) for at in wide}
+        tallies = {at: _tally(outcomes, columns[at], options.depth) for at in wide}
         cuts = [(at, cut) for at in wide for cut in orders.best_cuts(tallies[at], options.min_support)[:1]]
         cuts.sort(key=lambda pair: (-pair[1].gain, -pair[1].squared_gain))
         found = [(at, orders.grouping(tallies[at], cut)) for at, cut in cuts[:_COLUMNS_A_NODE]]
