@@ -208,6 +208,13 @@ def test_the_module_reads_text_as_the_reader_does(training, cells):
         predict({"y": cells[0]})
 
 
+def test_the_module_guesses_no_mark_that_training_left_open():
+    X = pd.DataFrame({"x": [1, 2000] * 3})
+    estimator = OptimalTreeClassifier(max_depth=1, algorithm="cart").fit(X, [0, 1] * 3)
+    with pytest.raises(ValueError, match="decimals or for thousands"):
+        as_module(estimator.export("python"))["predict"]({"x": "1,234"})
+
+
 def test_the_module_runs_on_the_standard_library_alone(tmp_path):
     path = saved(tmp_path, "größe,y\n1,klein\n2,klein\n8,groß\n9,groß\n")
     run("show", path, "-o", tmp_path / "sizes.py")

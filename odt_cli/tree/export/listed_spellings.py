@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import count, product
 
-from odt_cli.tables.spellings import MISSING, TRUTH, category_finder, without_zero_decimals
+from odt_cli.tables.spellings import TRUTH, category_finder, without_zero_decimals
 from odt_cli.tree.split import Split
 
 _DECIMALS = ("", ".0", ".00")  # as a database may write a whole number
@@ -34,7 +34,7 @@ def listed_spellings(split: Split) -> ListedSpellings:
         return sides[find(cell)]
 
     # Only these are matched exactly. All other cells that differ just in case, or just in padding, go one way.
-    special = {"", *feature.categories, *(MISSING if feature.missing is None else feature.missing)}
+    special = {"", *feature.categories, *feature.missing_words}
     known = {*special, *(spelling.strip(" ") for spelling in feature.spellings)}
     rewritten = {cell for name in split.categories for cell in _rewritings(name)}
     unpadded = {

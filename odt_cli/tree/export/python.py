@@ -108,7 +108,7 @@ def _reader(feature: Feature) -> str:
         name = "number"
         arguments |= {"prefix": feature.prefix, "suffix": feature.suffix, "decimal_mark": feature.decimal}
         arguments |= {"has_limits": feature.has_limits, "is_fraction": feature.is_fraction}
-        arguments |= {"blanks": feature.blanks}
+        arguments |= {"is_decimal_open": feature.is_decimal_open, "blanks": feature.blanks}
     else:
         name = "moment"
         arguments |= {"is_time": feature.kind == "time", "order": feature.dates, "blanks": feature.blanks}

@@ -58,7 +58,9 @@ def _check_float32(split: Split) -> None:
 
 def _is_plain(feature: Feature) -> bool:
     """Whether scikit-learn would read the column's cells as odt does."""
-    return feature == Feature(feature.name, "number", feature.has_missing)
+    has_unit = bool(feature.prefix or feature.suffix)
+    has_marks = feature.decimal != "." or feature.has_thousands or feature.has_limits
+    return not (has_unit or has_marks or feature.blanks or feature.missing)
 
 
 def _as_it_is(split: Split, column: int) -> Float32Test:

@@ -60,6 +60,7 @@ def number(
     prefix: str = "",
     suffix: str = "",
     decimal_mark: str = ".",
+    is_decimal_open: bool = False,
     has_limits: bool = False,
     is_fraction: bool = False,
     missing: Collection[str] | None = None,
@@ -78,9 +79,14 @@ def number(
         text = text.replace(prefix.strip(), "", 1).replace(suffix.strip(), "", 1)
         text = re.sub("^- +", "-", re.sub(r"^\( *(.*\d) *\)$", r"-\1", text)).strip()  # (5) is -5
         other_mark = "," if decimal_mark == "." else "."
-        value = _numeral(text, decimal_mark, other_mark)
+        value, other_value = (
+            _numeral(text, decimal_mark, other_mark),
+            _numeral(text, other_mark, decimal_mark),
+        )
         if value is None:
-            value = _numeral(text, other_mark, decimal_mark)
+            value = other_value
+        elif is_decimal_open and other_mark in text and other_value is not None:
+            raise ValueError("its mark may be for decimals or for thousands")
         if value is None:
             raise ValueError("it is not a number")
         return math.nextafter(value, -math.inf if limit[0][0] == "<" else math.inf) if limit else value
