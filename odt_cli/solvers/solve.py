@@ -33,11 +33,10 @@ _MODULES = {"auto": "auto", "cart": "greedy", "c45": "greedy", "dl85": "lds", "l
 _COMPILER_BYTES = 500 << 20  # of address space, for numba and its threads
 _TICK = 0.1  # seconds between progress reports
 
-# What finishing takes, from benchmarks/time_limits.py. A run may end `_GRACE` seconds late, so that a small one
-# keeps nothing back.
-_SECONDS_A_ROW_AND_LEVEL = 6e-8
+# What finishing takes, from benchmarks/time_limits.py and tall_table.py.
+_SECONDS_A_ROW_AND_LEVEL = 1e-7
 _SECONDS_A_LEAF = 1.5e-4
-_GRACE = 0.1
+_NEGLIGIBLE = 0.1  # seconds; a small run keeps nothing back, so that a short limit is spent on the search
 _USUAL_LEAVES = 64
 
 
@@ -110,7 +109,7 @@ def _finishing_time(problem: Problem, options: Options, watch: Watch) -> float:
     n_leaves = (watch.best and watch.best.n_leaves) or min(2**options.depth, _USUAL_LEAVES)
     levels = min(options.depth, 1.5 * math.log2(n_leaves))
     seconds = _SECONDS_A_ROW_AND_LEVEL * problem.n_rows * (levels + 2) + _SECONDS_A_LEAF * n_leaves
-    return max(0.0, seconds - _GRACE)
+    return seconds if seconds > _NEGLIGIBLE else 0.0
 
 
 def _supervise(
