@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from test_exact import SEEDS, auto_case, check, short_turns  # noqa: F401
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.losses.classes import Brier
+from odt_cli.losses.classes import Brier, CostMatrix
 from odt_cli.losses.policy import Regret
 from odt_cli.losses.squared import SquaredError
 from odt_cli.solvers import auto
@@ -179,6 +179,12 @@ def test_a_deep_search_that_is_cut_short_improves_on_cart(loss):
     values = random.normal(size=(600, 5))
     labels = np.digitize(values[:, 0] * values[:, 1] + random.normal(0, 0.3, 600), [-0.3, 0.3])
     problem = with_loss(random, Problem.from_arrays(values, labels), loss)
+    if loss == "cost":
+        problem = replace(problem, loss=CostMatrix((0, 1, 2), ((0, 1, 4), (2, 0, 1), (3, 2, 0))))
+    elif loss == "policy":
+        problem = replace(
+            problem, targets=np.eye(3)[labels] + random.normal(size=(600, 3)), loss=Regret((0, 1, 2))
+        )
     result = solve(problem, Options(depth=5, work_limit=150_000_000))
     assert result.status == "budget"
     assert result.lower_bound < result.objective < solve(problem, Options(algo="cart", depth=5)).objective
