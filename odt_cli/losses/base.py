@@ -69,7 +69,9 @@ def group_means(
     """
     anchor = np.zeros(n_groups)
     anchor[groups] = numbers
-    offsets = numbers - anchor[groups]
     weight = np.bincount(groups, weights, n_groups)
-    sums = np.bincount(groups, offsets if weights is None else offsets * weights, n_groups)
-    return anchor + sums / np.where(weight > 0, weight, 1)
+    for _ in range(1 if weights is None else 2):  # the anchor may be a light row, far from the heavy ones
+        offsets = numbers - anchor[groups]
+        sums = np.bincount(groups, offsets if weights is None else offsets * weights, n_groups)
+        anchor += sums / np.where(weight > 0, weight, 1)
+    return anchor

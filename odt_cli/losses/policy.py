@@ -30,8 +30,12 @@ class Regret(Loss):
     def leaf_values(
         self, targets: np.ndarray, weights: np.ndarray | None, leaves: np.ndarray, n_nodes: int
     ) -> np.ndarray:
-        # A large reward that a row gets whatever the action would drown the differences between actions.
-        return super().leaf_values(-self.coordinates(targets), weights, leaves, n_nodes)
+        # By regrets, which are never negative: in a sum of rewards, one that is large whatever the action would
+        # drown the differences between actions.
+        regrets = (
+            self.coordinates(targets) if weights is None else self.coordinates(targets) * weights[:, None]
+        )
+        return np.column_stack([np.bincount(leaves, regret, n_nodes) for regret in regrets.T]).argmin(axis=1)
 
     def row_losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return targets.max(axis=1) - targets[np.arange(len(targets)), values]

@@ -16,7 +16,7 @@ from odt_cli.experiments.table import Table, ranked
 from odt_cli.solvers.options import Options
 from odt_cli.support.wording import counted
 
-LARGE = 500  # rows
+LARGE = 1000  # rows
 # One time is clearly less than another if it is this many times less, and by this many seconds.
 _CLEAR_FACTOR, _CLEAR_SECONDS = 2, 0.1
 
