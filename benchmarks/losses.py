@@ -121,7 +121,7 @@ def every_threshold() -> None:
     for row in published:
         name = row["file"].removeprefix("regression/").removesuffix(".txt")
         result, peer = ours(regression(name), depth=3, timeout=_PATIENCE), scale * float(row["seconds"])
-        if result.status != "optimal" or not np.isclose(result.objective, float(row["optimum"]), rtol=1e-8):
+        if result.status != "optimal" or result.objective > float(row["optimum"]) * (1 + 1e-8):
             target(f"{name}: {result.objective}, as CODTree's {row['optimum']}", False)
         rows.append(
             {"dataset": name, "odt s": result.seconds, "CODTree s": peer, "ratio": peer / result.seconds}

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from odt_cli import OptimalTreeClassifier
 from odt_cli.datasets.problem import Problem
-from odt_cli.tree import model as model_module
+from odt_cli.tree import routing
 from odt_cli.tree.model_file import nested
 from odt_cli.tree.round_thresholds import moment_from, moment_text, number_between
 
@@ -99,7 +99,7 @@ def test_routing_in_blocks_agrees_with_walking_each_row(monkeypatch):
     frame = pd.concat([random_frame(rng, 400), random_frame(rng, 400).add_suffix("b")], axis=1)
     clf = OptimalTreeClassifier(12, algorithm="cart").fit(frame, rng.integers(0, 3, 400))
     shuffled = frame.apply(lambda column: column.sample(frac=1, random_state=rng, ignore_index=True))
-    monkeypatch.setattr(model_module, "_BLOCK", 37)
+    monkeypatch.setattr(routing, "_BLOCK", 37)
     tree = nested(clf.tree_)
     assert clf.get_depth() > 8
     assert clf.predict(shuffled).tolist() == [
