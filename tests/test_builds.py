@@ -26,7 +26,11 @@ print(result.error, result.status)
 
 # Each build of a kernel takes a quarter of a minute to compile, so by default only these run again.
 CHECKED = {
-    "errors": ["test_exact.py::test_auto", "test_exact.py::test_the_papers_searches[lds-exp]"],
+    "errors": [
+        "test_exact.py::test_auto",
+        "test_exact.py::test_threads_look_for_a_shallower_tree_even_if_the_greedy_one_needs_no_proof",
+        "test_exact.py::test_the_papers_searches[lds-exp]",
+    ],
     "sums": ["test_losses.py::test_the_two_layouts_agree_past_exhaustive_sizes[squared]"],
 }
 if os.environ.get("ODT_SLOW_TESTS"):

@@ -78,6 +78,13 @@ def test_auto_with_a_limit_on_leaves(kind, seed):
     check(problem, replace(options, depth=3 + (kind == "binary"), max_leaves=3 + seed % 5))
 
 
+def test_threads_look_for_a_shallower_tree_even_if_the_greedy_one_needs_no_proof(monkeypatch):
+    monkeypatch.setattr(auto, "TRICKS", Tricks(bits=False))
+    values = np.random.default_rng(0).random((40, 2))
+    problem = Problem.from_arrays(values, (values > 0.5).all(axis=1))
+    assert check(problem, Options(depth=2, threads=2)).error == 0
+
+
 def curved(random, n_rows, n_features):
     values = random.normal(size=(n_rows, n_features))
     labels = np.digitize(values[:, 0] * values[:, 1] + random.normal(0, 0.5, n_rows), [-0.3, 0.6])

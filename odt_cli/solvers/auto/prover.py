@@ -105,11 +105,7 @@ class Prover:
 
     def _search_below(self, target: int, work: int) -> list[int]:
         """Each thread's result, as `prove_root` gives it."""
-        if len(self.roots) > 1:
-            divisions = min(self.leaves, (1 << self.depth) - self.leaves + 1)
-            claims = np.zeros(divisions * self.space.n_claims, np.int64)
-            for root in self.roots:
-                root.node.rules.claims = claims
+        self._free_claims()
 
         def search_part(thread: int) -> int:
             cost = prove_root(self.roots[thread], self.depth, self.leaves, self._bound, target)
@@ -120,10 +116,19 @@ class Prover:
 
         return self.each(work, search_part)
 
+    def _free_claims(self) -> None:
+        """Threads claim the root's candidates one by one, so each search from the root needs them all free."""
+        if len(self.roots) > 1:
+            divisions = min(self.leaves, (1 << self.depth) - self.leaves + 1)
+            claims = np.zeros(divisions * self.space.n_claims, np.int64)
+            for root in self.roots:
+                root.node.rules.claims = claims
+
     def seek_shallower(self) -> None:
         """After a proof, spend a little more on an equal tree with fewer levels, which the bounds cut off."""
         root, optimum, depth = self.roots[0], int(self.best.cost[0]), self.best.tree.depth
         if depth > 1:
+            self._free_claims()
             rules = root.node.rules
             rules.work_limit = rules.work + _WORK_FOR_A_SHALLOWER_TREE + rules.work // 50
             prove_root(root, depth - 1, self.leaves, optimum, optimum + 1)
