@@ -20,6 +20,7 @@ _HEADINGS = {
     "timestamp": "Dates",
     "time": "Times",
 }
+_MANY_CLASSES = 30
 _CONSTANT = "Left out, as constant or empty"
 
 
@@ -59,6 +60,8 @@ def _target(table: TrainingSet, is_given: bool) -> str:
     counts = np.bincount(table.targets, minlength=len(table.classes))
     classes = listed([f"{label} ({count})" for label, count in zip(table.classes, counts, strict=True)])
     line = f"{target}, with {counted(len(counts), 'class', 'classes')}: {classes}"
+    if len(counts) > _MANY_CLASSES and all(isinstance(label, int) for label in table.classes):
+        line += "; if these are amounts and not classes, give --loss squared"
     if isinstance(table.loss, F1):
         line += f"; the positive one is {table.classes[table.loss.positive]}"
     return line

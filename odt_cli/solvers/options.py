@@ -27,7 +27,6 @@ APPLIES_TO = {
     "work_limit": ("auto",),
     "leaf_cost": ("auto", "cart", "c45"),
     "max_leaves": ("auto", "cart", "c45"),
-    "min_leaf_share": ("auto", "cart", "c45"),
     "schedule": ("lds",),
     "max_discrepancy": ("lds",),
     "heuristic": ("dl85", "lds"),

@@ -16,6 +16,7 @@ from odt_cli.losses.classes import Errors
 from odt_cli.losses.rules import Rule
 from odt_cli.solvers.check import ROUNDING, check_claim, recount
 from odt_cli.solvers.constrained.supported import is_constrained
+from odt_cli.solvers.light_leaves import UNAWARE, without_light_leaves
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
@@ -49,6 +50,9 @@ def solve(
     earlier steps took. Ctrl-C does not raise: it ends the search with the status `interrupted`.
     """
     check_algorithm(problem.loss, problem.rule, options.algo)
+    if options.min_leaf_share and options.algo in UNAWARE:
+        free = solve(problem, replace(options, min_leaf_share=0.0), progress, clock)
+        return without_light_leaves(problem, options, free)
     clock = clock or Clock()
     with clock.paused():
         search = _search_for(problem, options)
