@@ -203,7 +203,11 @@ def test_equal_rows_are_found(seed):
 
 
 # The published tree of these is not the best: ours are recounted like all others, and lose a little less.
-BEATEN = {("regression/enb-heat-bits.txt", "5"): 850.998076, ("regression/wine-white.txt", "3"): 2725.684456}
+BEATEN = {
+    ("regression/enb-heat-bits.txt", "5"): 850.998076,
+    ("regression/wine-white.txt", "3"): 2725.684456,
+    ("regression/qsar.txt", "4"): 4.197516627,
+}
 
 
 def test_known_optima(shared):

@@ -1,7 +1,8 @@
 """Simulated annealing on a deep tree whose last levels are always solved exactly.
 
 A sweep goes top-down. At each node it proposes another test, keeps the tests below where they still split,
-regrows greedily where they do not, and accepts a loss of up to -T ln(u). It runs on nodes with all their candidates.
+regrows greedily where they do not, and accepts a loss of up to -T ln(u). Its nodes drop no candidate, so a
+candidate's number is that of its test.
 """
 
 import math

@@ -1,1 +1,1 @@
-"""Nodes of a search over 0/1 candidates, with rows packed into words."""
+"""Nodes of a search over 0/1 features, with rows packed into words."""

@@ -1,1 +1,1 @@
-"""Nodes of a search over every threshold of numeric candidates, with rows sorted by each."""
+"""Nodes of a search over every threshold of numeric features, with rows sorted by each."""

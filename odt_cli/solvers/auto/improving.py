@@ -92,7 +92,7 @@ class Improver:
         best.settle()
         self.credit -= _ROUND_OVERHEAD + 2 * costs.n_rows * len(tests)
         if is_limited:
-            # Steer the leaf_cost towards trees of about the allowed size; pruning does the rest.
+            # Steer the cost of a leaf towards trees of about the allowed size; pruning does the rest.
             self.extra_leaf_cost *= 1.6 if best.tree.n_leaves > prover.leaves else 0.7
         return best.tree
 
