@@ -1,49 +1,76 @@
 """`python -m benchmarks [SECTION...]`: odt against its targets. Exits with 1 on a miss."""
 
+import argparse
+import pkgutil
 import sys
+from pathlib import Path
 
-import llvmlite.binding
+from benchmarks.harness import ROOT
+from benchmarks.pages import gather_headlines, run_section
 
-from benchmarks import constraints, deep, harness, lds, losses, numeric, proofs, resources, small_trees
-from benchmarks.width import commands, fitting, growth, methods, reading
+RESULTS = ROOT / "results" / "benchmarks"
 
+# Each is a function without arguments, as MODULE:NAME. The headlines come in this order.
 SECTIONS = {
-    "proofs": proofs.two_classes,
-    "constraints": proofs.other_constraints,
-    "small": proofs.small_problems,
-    "depth9": deep.depth_9,
-    "depth7": deep.depth_7,
-    "deep": deep.against_lds,
-    "lds": lds.speed,
-    "numeric": numeric.proofs,
-    "numeric-deep": numeric.anytime,
-    "losses": losses.against_pystreed,
-    "regression": losses.every_threshold,
-    "regression-deep": losses.deep_regression,
-    "leaf-cost": small_trees.leaf_costs,
-    "leaf-limit": small_trees.leaf_limits,
-    "f1": constraints.f1,
-    "fairness": constraints.fairness,
-    "fitting": fitting.every_algorithm,
-    "methods": methods.every_method,
-    "commands": commands.every_command,
-    "reading": reading.every_format,
-    "growth": growth.linear,
-    "threads": resources.threads,
-    "memory": resources.memory,
+    "proofs": "proofs:two_classes",
+    "constraints": "proofs:other_constraints",
+    "small": "proofs:small_problems",
+    "depth9": "deep:depth_9",
+    "depth7": "deep:depth_7",
+    "deep": "deep:against_lds",
+    "lds": "lds:speed",
+    "numeric": "numeric:proofs",
+    "numeric-deep": "numeric:anytime",
+    "tall-table": "tall_table:main",
+    "time-limits": "time_limits:large_tables",
+    "losses": "losses:against_pystreed",
+    "regression": "losses:every_threshold",
+    "regression-deep": "losses:deep_regression",
+    "leaf-cost": "small_trees:leaf_costs",
+    "leaf-limit": "small_trees:leaf_limits",
+    "f1": "constraints:f1",
+    "fairness": "constraints:fairness",
+    "tuning": "tuning:main",
+    "fitting": "width.fitting:every_algorithm",
+    "methods": "width.methods:every_method",
+    "commands": "width.commands:every_command",
+    "reading": "width.reading:every_format",
+    "growth": "width.growth:linear",
+    "threads": "resources:threads",
+    "memory": "resources:memory",
+    "startup": "startup:main",
+    "itoct": "itoct:race",
+    "itoct-rules": "itoct:split_rules",
+    "itoct-limits": "itoct:limits",
 }
-WIDTH = ["fitting", "methods", "commands", "reading", "growth"]
+WIDTH = [name for name, place in SECTIONS.items() if place.startswith("width.")]
 
-wanted = [section for word in sys.argv[1:] for section in (WIDTH if word == "width" else [word])]
-if unknown := set(wanted) - set(SECTIONS):
-    sys.exit(
-        f"No section {', '.join(unknown)}; there are {', '.join(SECTIONS)}, and width for {', '.join(WIDTH)}."
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description="Times odt against its peers and targets. Exits with 1 if a target is missed.",
+        epilog=f"The sections are {', '.join(SECTIONS)}. width stands for {', '.join(WIDTH)}.",
     )
-features = llvmlite.binding.get_host_cpu_features()
-vectors = [name for name in ("avx512vpopcntdq", "avx512f", "avx2", "neon") if features.get(name)]
-print(
-    f"CPU: {llvmlite.binding.get_host_cpu_name()}, with {', '.join(vectors) or 'no known vector instructions'}"
-)
-for section in wanted or SECTIONS:
-    SECTIONS[section]()
-sys.exit(bool(harness.missed))
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help="all of them, if none is given")
+    parser.add_argument(
+        "--out", type=Path, help="a folder for a trial run, which leaves results/ and docs/ as they are"
+    )
+    given = parser.parse_args()
+    wanted = [name for word in given.sections for name in (WIDTH if word == "width" else [word])]
+    if unknown := [name for name in wanted if name not in SECTIONS]:
+        parser.error(f"no section {', '.join(unknown)}. {parser.epilog}")
+    sys.argv[1:] = []
+    missed = []
+    for name in wanted or SECTIONS:
+        page = run_section(name, pkgutil.resolve_name(f"benchmarks.{SECTIONS[name]}"), given.out or RESULTS)
+        missed += [f"- {name}: {text}" for text in page.missed]
+        if given.out is None:
+            gather_headlines(list(SECTIONS), RESULTS, ROOT / "docs" / "performance.md")
+    if missed:
+        print("\nMissed:", *missed, sep="\n")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

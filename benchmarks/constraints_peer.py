@@ -10,7 +10,7 @@ import timeit
 import numpy as np
 from pystreed import STreeDClassifier, STreeDGroupFairnessClassifier
 
-from benchmarks.peer_worker import repeated
+from benchmarks.repeats import repeated
 
 path, depth, seconds, *gap = sys.argv[1:]
 arrays = np.load(path)

@@ -13,14 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import event
-from tabulate import tabulate
 
-from benchmarks.peer_worker import repeated
+from benchmarks.pages import headline as headline
+from benchmarks.pages import note as note
+from benchmarks.pages import show as show
+from benchmarks.pages import target as target
+from benchmarks.repeats import repeated
 from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
 from odt_cli.solvers.solve import solve
 
+ROOT = Path(__file__).parents[1]
 PEERS_PYTHON = os.environ.get("ODT_PEERS_PYTHON", ".venv-peers/bin/python")
 missed: list[str] = []
 _LONG = 2.0  # seconds
@@ -84,7 +88,7 @@ def theirs(peer: str, problem: Problem, **options: Any) -> PeerResult:
 def asked(peer: str, path: Path, options: dict[str, Any]) -> PeerResult:
     """`path` holds a pickled problem, or a table as CSV."""
     worker = Path(PEERS_PYTHON).absolute(), "-m", "benchmarks.peer_worker"
-    run = process(*worker, peer, json.dumps(options), path.absolute(), folder=Path(__file__).parents[1])
+    run = process(*worker, peer, json.dumps(options), path.absolute(), folder=ROOT)
     answer = json.loads(run.output.splitlines()[-1])
     script_seconds = run.seconds - answer.pop("extra_seconds")
     return PeerResult(**answer, script_seconds=script_seconds)
@@ -97,24 +101,14 @@ def odt(*words: str | Path, folder: Path | None = None) -> Finished:
     return process(*command, folder=folder) if "Compiling" in run.notices else run
 
 
-def process(*words: str | Path, folder: Path | None = None) -> Finished:
+def process(
+    *words: str | Path, folder: Path | None = None, environment: dict[str, str] | None = None
+) -> Finished:
     run = subprocess.run(
-        [sys.executable, "-c", _MEASURED, *words], cwd=folder, capture_output=True, text=True
+        [sys.executable, "-c", _MEASURED, *words], cwd=folder, env=environment, capture_output=True, text=True
     )
     if run.returncode:
         sys.exit(f"{words} failed:\n{run.stderr}")
     output, _, figures = run.stdout.rpartition("\n")
     seconds, peak = figures.split()
     return Finished(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output, run.stderr)
-
-
-def show(title: str, rows: list[dict[str, Any]]) -> None:
-    print(
-        f"\n## {title}\n\n{tabulate(rows, headers='keys', tablefmt='github', floatfmt='.3g')}\n", flush=True
-    )
-
-
-def target(text: str, holds: bool) -> None:
-    print(f"- {'met' if holds else 'MISSED'}: {text}", flush=True)
-    if not holds:
-        missed.append(text)

@@ -1,22 +1,14 @@
-"""Check ItOCT's targets; exits with 1 if one is missed.
+"""ItOCT beside the direct MILP, its split rules, and its time limit."""
 
-python -m benchmarks.itoct race --out DIR [DATASET...]    the default setting against the direct MILP
-python -m benchmarks.itoct limits                         the time limit, on models and data of many sizes
-"""
+from itertools import product
 
-import argparse
-import sys
-from pathlib import Path
-
-from odt_cli.cli.experiment_run import Setup
-from odt_cli.experiments.config import shipped_grid
-from odt_cli.experiments.reports.itoct import LARGE, default_column, scores
-from odt_cli.experiments.store import Store
-from odt_cli.experiments.study import stored_study
+from benchmarks.harness import headline, ours, show, target
 from odt_cli.fitting.named import load
-from odt_cli.solvers.options import Options
-from odt_cli.solvers.solve import solve
+from odt_cli.solvers.options import CHOICES
 
+DEPTHS = (2, 3)
+LARGE_SETS = ("blobs-1000", "planted-2000", "slope-5000")  # those of configs/itoct.toml
+RULE_SETS = ("blobs-1500", "planted-1500", "slope-1500")
 AT_OR_BELOW = 7 / 8  # of the large cases
 OVERRUN_SHARE, OVERRUN_SECONDS = 0.1, 0.2  # a run may overrun by the larger
 LIMIT_CASES = (
@@ -28,53 +20,51 @@ LIMIT_CASES = (
 )
 
 
-def race(datasets: list[str], out: Path, from_records: Path | None) -> bool:
-    """At the same time limit, the default setting must nearly always end at or below the direct MILP."""
-    grid = shipped_grid("itoct")
-    grid = grid.on(
-        datasets or [source.origin for source in grid.sources() if source.load().problem.n_rows >= LARGE]
-    )
-    Setup(out, None if from_records else 1, None, from_records).show(grid)
-    study = stored_study(grid, from_records or Store.under(out).folder)
-    score = scores(study).get(default_column(study) or "")
-    if score is None:
-        sys.exit(f"no dataset has {LARGE:,} rows or more")
-    at_or_below = score.cases - score.higher
-    print(
-        f"\nAt or below the direct MILP in {at_or_below} of {score.cases} cases, and below it in {score.lower}"
-    )
-    return at_or_below >= AT_OR_BELOW * score.cases
+def race(timeout: float = 5) -> None:
+    rows = []
+    for name, depth in product(LARGE_SETS, DEPTHS):
+        options = {"algo": "itoct", "depth": depth, "timeout": timeout}
+        itoct, direct = ours(load(name), **options), ours(load(name), partition="none", **options)
+        rows.append({"dataset": name, "depth": depth, "ItOCT": itoct.error, "direct MILP": direct.error})
+    show(f"Errors after {timeout:g} s", rows)
+    n_below = sum(row["ItOCT"] < row["direct MILP"] for row in rows)
+    n_above = sum(row["ItOCT"] > row["direct MILP"] for row in rows)
+    outcome = f"fewer errors in {n_below} of {len(rows)} cases, more in {n_above}"
+    target(f"no worse in seven eighths of the cases: {outcome}", n_above <= (1 - AT_OR_BELOW) * len(rows))
+    headline(f"`itoct` for {timeout:g} s, 1,000 to 5,000 rows", "the direct MILP", outcome)
 
 
-def limits(timeout: float) -> bool:
-    held = True
+def split_rules(timeout: float = 4) -> None:
+    rows = []
+    for rule in CHOICES["split_rule"]:
+        results = [
+            ours(load(name), algo="itoct", depth=depth, timeout=timeout, split_rule=rule)
+            for name, depth in product(RULE_SETS, DEPTHS)
+        ]
+        errors = sum(round(result.objective) for result in results)
+        bounds = sum(round(result.lower_bound) for result in results)
+        rows.append({"split rule": rule, "errors": errors, "lower bounds": bounds})
+    show(f"Sums over {', '.join(RULE_SETS)}, at depths 2 and 3, after {timeout:g} s each", rows)
+    fewest = min(row["errors"] for row in rows)
+    target(f"the default, {rows[0]['split rule']}, has the fewest errors", rows[0]["errors"] == fewest)
+
+
+def limits(timeout: float = 3) -> None:
+    rows = []
     for name, depth, partition in LIMIT_CASES:
         problem = load(name)
-        greedy = solve(problem, Options("cart", depth, timeout))
-        result = solve(problem, Options("itoct", depth, timeout, partition=partition))
-        overrun = result.seconds - timeout
-        print(f"{name:14} {partition:8} {overrun:+.3f} s  error {result.error:,}, greedy {greedy.error:,}")
-        held &= overrun <= max(OVERRUN_SHARE * timeout, OVERRUN_SECONDS) and result.error <= greedy.error
-    return held
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    commands = parser.add_subparsers(dest="command", required=True)
-    racing = commands.add_parser("race")
-    racing.add_argument("datasets", nargs="*")
-    racing.add_argument("--out", type=Path, required=True, help="folder for the records and tables")
-    racing.add_argument("--from-records", type=Path, help="judge stored records and run nothing")
-    commands.add_parser("limits").add_argument("--timeout", type=float, default=3.0)
-    given = parser.parse_args()
-    met = (
-        race(given.datasets, given.out, given.from_records)
-        if given.command == "race"
-        else limits(given.timeout)
-    )
-    print("Target met" if met else "Target missed")
-    sys.exit(not met)
-
-
-if __name__ == "__main__":
-    main()
+        result = ours(problem, algo="itoct", depth=depth, timeout=timeout, partition=partition)
+        greedy = ours(problem, algo="cart", depth=depth, timeout=timeout)
+        rows.append(
+            {
+                "dataset": name,
+                "partition": partition,
+                "s": result.seconds,
+                "errors": result.error,
+                "CART's errors": greedy.error,
+            }
+        )
+    show(f"A limit of {timeout:g} s", rows)
+    allowed = timeout + max(OVERRUN_SHARE * timeout, OVERRUN_SECONDS)
+    target(f"each ends within {allowed:g} s", all(row["s"] <= allowed for row in rows))
+    target("none is worse than CART", all(row["errors"] <= row["CART's errors"] for row in rows))

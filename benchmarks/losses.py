@@ -96,7 +96,11 @@ def _race(problem: Problem, depth: int) -> dict[str, Any]:
             f"{problem.name} at depth {depth}: {result.objective * factor}, as pystreed's {peer.objective}",
             False,
         )
-    seconds = {"odt s": result.seconds, "pystreed s": peer.seconds, "ratio": peer.seconds / result.seconds}
+    seconds = {
+        "odt s": result.seconds,
+        "pystreed s": peer.seconds,
+        "times as fast": peer.seconds / result.seconds,
+    }
     return {"dataset": problem.name, "depth": depth, **seconds}
 
 
@@ -104,8 +108,8 @@ def against_pystreed() -> None:
     for title, (problems, wanted) in cases().items():
         rows = [_race(*case) for case in problems]
         show(title, rows)
-        mean = geometric_mean(row["ratio"] for row in rows if row["pystreed s"] > _WORTH_TIMING)
-        target(f"{title}: geometric mean ratio {mean:.0f}, at least {wanted}", mean >= wanted)
+        mean = geometric_mean(row["times as fast"] for row in rows if row["pystreed s"] > _WORTH_TIMING)
+        target(f"{title}: {mean:.0f} times as fast (geometric mean), at least {wanted}", mean >= wanted)
 
 
 def every_threshold() -> None:
@@ -124,11 +128,16 @@ def every_threshold() -> None:
         if result.status != "optimal" or result.objective > float(row["optimum"]) * (1 + 1e-8):
             target(f"{name}: {result.objective}, as CODTree's {row['optimum']}", False)
         rows.append(
-            {"dataset": name, "odt s": result.seconds, "CODTree s": peer, "ratio": peer / result.seconds}
+            {
+                "dataset": name,
+                "odt s": result.seconds,
+                "CODTree s": peer,
+                "times as fast": peer / result.seconds,
+            }
         )
     show(f"Squared error over every threshold at depth 3; CODTree's times are scaled by {scale:.2f}", rows)
-    mean = geometric_mean(row["ratio"] for row in rows)
-    target(f"geometric mean ratio {mean:.1f}, at least 8", mean >= 8)
+    mean = geometric_mean(row["times as fast"] for row in rows)
+    target(f"{mean:.1f} times as fast (geometric mean), at least 8", mean >= 8)
     normal = treatments(np.random.default_rng(0).normal(size=(2000, 10)), 3, "2,000 x 10 normal")
     for problem, depth, limit in (
         (regression("grid"), 3, 20),

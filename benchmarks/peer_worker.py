@@ -17,13 +17,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.repeats import repeated
 from odt_cli.datasets.problem import Problem
 from odt_cli.experiments.outside import Prepared, peers
 from odt_cli.experiments.outside.estimators import prepare_estimator
 from odt_cli.experiments.outside.trees import Predictions, read_model
 from odt_cli.solvers.options import Options
 
-_SHORT = 0.2  # seconds
 _LIMITS = ("depth", "timeout", "min_support", "leaf_cost", "max_leaves")
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]  # values, labels, and weights or none
@@ -49,14 +49,6 @@ _ADAPTERS: dict[str, Callable[[Problem, Options], Prepared]] = {
     "scikit-learn-gini": partial(_greedy, "gini"),
     "scikit-learn-entropy": partial(_greedy, "entropy"),
 }
-
-
-def repeated(timed: Callable[[], float]) -> list[float]:
-    """Short runs are made up to five times, for odt and its peers alike. The fastest counts."""
-    times: list[float] = []
-    while len(times) < 5 and sum(times) < _SHORT:
-        times.append(timed())
-    return times
 
 
 def prepared(table: pd.DataFrame, options: dict[str, Any]) -> Arrays:

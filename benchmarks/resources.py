@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-from benchmarks.harness import ours, show, target
+from benchmarks.harness import note, ours, show, target
 from benchmarks.inputs import files
 from odt_cli.fitting.named import load
 
@@ -27,13 +27,13 @@ def threads() -> None:
                 "depth": depth,
                 "1 thread s": one,
                 "2 threads s": two,
-                "ratio": one / two,
+                "times as fast": one / two,
             }
         )
     show("Two threads", rows)
     target(
         "at least 1.6 times as fast on each",
-        all(row["ratio"] >= 1.6 for row in rows if row["1 thread s"] > 1),
+        all(row["times as fast"] >= 1.6 for row in rows if row["1 thread s"] > 1),
     )
 
 
@@ -47,7 +47,7 @@ def memory() -> None:
         while run.poll() is None:
             peak = max(peak, process.memory_info().rss >> 20)
             time.sleep(0.2)
-    print("\n## Memory\n")
+    note("\n## Memory\n")
     target(
         f"peak of {peak} MiB over {_MINUTES} minutes with --memory {_MEMORY_MB}MiB, at most 300 more",
         peak <= _MEMORY_MB + 300,

@@ -114,7 +114,7 @@ def leaf_limits() -> None:
         seconds = {
             "odt s": result.seconds,
             "pystreed s": peer.seconds,
-            "ratio": peer.seconds / result.seconds,
+            "times as fast": peer.seconds / result.seconds,
         }
         rows.append({"table": name, "leaves": leaves, "errors": result.error, **seconds})
     show("A limit on leaves, at any depth", rows)

@@ -1,10 +1,9 @@
-"""Time limits on large tables: `python -m benchmarks.time_limits [CASE...]`. Exits with 1 on a miss.
+"""Time limits on large tables.
 
 A fit through the estimator must end within 10% or 0.2 s of its limit. Its tree must be no worse than the deepest
 greedy tree, up to the same depth, that scikit-learn grows within that limit.
 """
 
-import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -16,7 +15,7 @@ import pandas as pd
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.harness import missed, show, target
+from benchmarks.harness import show, target
 from odt_cli import OptimalTreeClassifier
 
 Table = tuple[Any, np.ndarray]
@@ -87,16 +86,11 @@ def measured(name: str, case: Case) -> dict[str, Any]:
     }
 
 
-def large_tables(names: list[str] | None = None) -> None:
+def large_tables() -> None:
     with warnings.catch_warnings(action="ignore"):
-        rows = [measured(name, CASES[name]) for name in names or CASES]
+        rows = [measured(name, case) for name, case in CASES.items()]
     show("Time limits on large tables", rows)
     for row in rows:
         allowed = row["limit"] + max(0.2, row["limit"] / 10)
         target(f"{row['case']}: ends within {allowed:g} s", row["seconds"] <= allowed)
         target(f"{row['case']}: no worse than scikit-learn", row["errors"] <= row["scikit-learn's errors"])
-
-
-if __name__ == "__main__":
-    large_tables(sys.argv[1:])
-    sys.exit(bool(missed))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from benchmarks.harness import show, target
+from benchmarks.harness import note, show, target
 
 _START_UP_NOISE = 0.2  # seconds
 
@@ -46,5 +46,5 @@ def judge(title: str, timings: Timings, noise: float = 0.0, known: dict[str, flo
             cell.is_slower(noise, most) for pattern, most in (known or {}).items() if re.search(pattern, name)
         )
     ]
-    print(f"- {len(slower) - len(unexplained)} are slower than the peer, by no more than the docs say")
+    note(f"- {len(slower) - len(unexplained)} are slower than the peer, by no more than the docs say")
     target("no other is slower" + f", but {'; '.join(unexplained)}" * bool(unexplained), not unexplained)
