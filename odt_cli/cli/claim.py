@@ -1,5 +1,6 @@
 """What a record proves, in words. It never says more than the search covered."""
 
+from odt_cli.losses.names import LOSS_NAMES
 from odt_cli.solvers.options import MAX_DEPTH
 from odt_cli.solvers.result import Record
 from odt_cli.support.escaping import one_line
@@ -10,15 +11,6 @@ _ENDINGS = {
     "interrupted": "the search was interrupted",
     "budget": "the search used up its budget",
     "heuristic": "the search ended without a proof",
-}
-LOSS_NAMES = {
-    "errors": "errors",
-    "cost": "cost",
-    "brier": "Brier loss",
-    "log": "log loss",
-    "squared": "squared error",
-    "policy": "forgone reward",
-    "f1": "1 - F1",
 }
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from odt_cli.support import compilations
+
 if TYPE_CHECKING:
     from odt_cli.solvers.watch import Watch
 
@@ -18,14 +20,17 @@ class SearchState(NamedTuple):
     best: float = math.inf
     lower_bound: float = 0.0
     paused: bool = True
+    compiling: str = ""
 
     @classmethod
     def at(cls, watch: "Watch") -> Self:
+        if compiling := compilations.progress():
+            return cls(compiling=compiling)
         return cls(watch.elapsed(), watch.timeout, watch.objective, watch.lower_bound, watch.is_paused)
 
     def __str__(self) -> str:
         if self.paused:
-            return "preparing"
+            return self.compiling or "preparing"
         if math.isinf(self.best):
             return f"{self.seconds:.1f} s, no tree yet"
         return f"{self.seconds:.1f} s, best {self.best:.8g}, lower bound {self.lower_bound:.8g}"

@@ -136,9 +136,7 @@ def _regrow(
         below = (
             source if source == _NOWHERE or sides == _WHOLE_SUBTREE else _child_at(tree, source, side ^ sides)
         )
-        cost += _regrow(
-            level.child, chain, depth - 1, below, _free(NO_CANDIDATE), _free(_SAME_SIDES), limit - cost
-        )
+        cost += _regrow(level.child, chain, depth - 1, below, NO_CANDIDATE, _SAME_SIDES, limit - cost)
     if cost <= limit:
         return cost
     trial[0] = start
@@ -155,12 +153,6 @@ def _is_small(tree: Span, position: int) -> bool:
         if tree[child] >= 0 and (tree[child + 1] != LEAF or tree[child + 2] != LEAF):
             return False
     return True
-
-
-@inline
-def _free(constant: int) -> int:
-    """The same number, but not a literal, which a recursive call may not take."""
-    return constant + 0
 
 
 @inline

@@ -15,7 +15,7 @@ from odt_cli.kernels.budget import affordable_tests, is_guided_by_budget, least_
 from odt_cli.kernels.cache import recall, remember
 from odt_cli.kernels.incumbent import cost_to_beat, publish
 from odt_cli.kernels.levels import UNLIMITED, Level, key_of
-from odt_cli.kernels.machine.compiling import entry, inline, kernel, step
+from odt_cli.kernels.machine.compiling import entry, inline, kernel, separate
 from odt_cli.kernels.node import (
     ABORTED,
     PRIVATE,
@@ -50,7 +50,7 @@ def prove_root(root: Level, depth: int, leaves: int, lower: int, upper: int) -> 
     return cost if cost_to_beat(incumbent) <= cost else ABORTED
 
 
-@kernel
+@separate
 def prove(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
     """The optimum, with its tree in `level.tree`; or no tree and a lower bound of at least `upper`; or `ABORTED`.
 
@@ -125,7 +125,7 @@ def _solve_directly(level: Level, depth: int, leaves: int, lower: int, upper: in
     return _MUST_BRANCH
 
 
-@step
+@inline
 def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: int) -> int:
     """Try every test that might beat the best tree so far, for every division of the leaves between its sides.
 
@@ -203,7 +203,7 @@ def _note_undivided(level: Level, lower: int, tighter_depth: int, cost: int, by_
         opening.undivided, opening.undivided_at_depth_2 = cost if tighter_depth else 0, 0
 
 
-@step
+@inline
 def _try_choice(level: Level, depth: int, to_beat: int, by_budget: bool) -> int:
     """The cost of the choice's best tree, which is then in `level.tree`, if it is below `to_beat`; else `to_beat`."""
     rules, choice = level.node.rules, level.choice

@@ -13,6 +13,7 @@ import numpy as np
 from odt_cli.datasets.problem import Problem
 from odt_cli.losses.base import Loss
 from odt_cli.losses.classes import Errors
+from odt_cli.losses.names import LOSS_NAMES
 from odt_cli.losses.rules import Rule
 from odt_cli.solvers.check import ROUNDING, check_claim, recount
 from odt_cli.solvers.constrained.supported import is_constrained
@@ -20,6 +21,7 @@ from odt_cli.solvers.light_leaves import UNAWARE, without_light_leaves
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending, Result, Status
 from odt_cli.solvers.watch import Found, Stopped, Watch
+from odt_cli.support import compilations
 from odt_cli.support.clock import Clock
 from odt_cli.support.errors import OptionError
 from odt_cli.support.interrupts import ctrl_c_ends_the_time
@@ -61,6 +63,7 @@ def solve(
 
     def work() -> None:
         uncharged.set(watch.paused)
+        compilations.minimised.set(LOSS_NAMES.get(problem.loss.name, problem.loss.name))
         try:
             outcome.set_result(search(problem, options, watch))
         except Stopped:

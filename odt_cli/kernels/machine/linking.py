@@ -1,44 +1,114 @@
-"""A numba pipeline for kernels that only other kernels call.
+"""From LLVM's IR to machine code, and from there into this process."""
 
-numba optimises every function together with all that it calls, and turns each into machine code. Along a chain of
-calls the innermost code is thus compiled once for every level. Here it stays LLVM's IR until an entry links it in.
-"""
+import ctypes
+import pickle
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from typing import Any
+import llvmlite.binding as llvm
+import numpy as np
+from numba.core import types
+from numba.core.registry import cpu_target
 
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-
-
-class LinkOnly(Compiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _Unemitted(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+from odt_cli.kernels.machine.structs import StructType
+from odt_cli.kernels.machine.translating import Variant
 
 
-class _Unemitted(JITCodeLibrary):
-    @property
-    def codegen(self) -> Any:
-        return _WithoutEnvironments(self._codegen)
+class Code(NamedTuple):
+    """A kernel with its callees, as it is stored."""
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0  # as for any function that Python cannot call
+    object_file: bytes
+    result: str  # the name of its type
+    needs: list[str]  # the symbols of the separate kernels that it calls
 
 
-class _WithoutEnvironments:
-    """Only machine code has a place for the Python objects that a function uses, and kernels use none."""
+def _codegen() -> Any:
+    """numba's choice of processor, and its engine, which knows where to find the likes of `log`."""
+    return cpu_target.target_context.codegen()
 
-    def __init__(self, codegen: Any) -> None:
-        self._codegen = codegen
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._codegen, name)
+def processor() -> tuple[str, ...]:
+    """What the code is made for."""
+    return _codegen().magic_tuple()
 
-    def set_env(self, name: str, environment: Any) -> None:
-        pass
+
+def machine_code(root: Variant) -> Code:
+    cpu_target.target_context.refresh()  # takes in the extensions that have been imported
+    result = types.unliteral(root.translate())
+    module = _linked(root)
+    machine = _codegen()._tm
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization, tuning.slp_vectorization = True, False
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return Code(machine.emit_object(module), str(result), [callee.symbol for callee in needs_of(root)])
+
+
+def needs_of(root: Variant) -> list[Variant]:
+    """The separate kernels that a translated one calls, directly or not."""
+    return [callee for callee in _callees_of(root) if callee.is_separate]
+
+
+def _callees_of(root: Variant) -> list[Variant]:
+    """Theirs too, as far as the separate ones."""
+    found = [root]
+    for variant in found:
+        if variant is root or not variant.is_separate:
+            found += [callee for callee in dict.fromkeys(variant.callees) if callee not in found]
+    return found[1:]
+
+
+def _linked(root: Variant) -> Any:
+    """One module, in which only the root is visible from outside."""
+    parts = [callee for callee in _callees_of(root) if not callee.is_separate]
+    module = root.module.clone()
+    for part in parts:
+        module.link_in(part.module, preserve=True)
+    for library in dict.fromkeys(library for part in (root, *parts) for library in part.libraries):
+        module.link_in(library._get_module_for_linking(), preserve=True)
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != root.symbol:
+            value.linkage = "internal"
+    module.verify()
+    return module
+
+
+def load(code: Code) -> None:
+    """What it needs must have been loaded."""
+    engine = _codegen()._engine._ee
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code.object_file))
+    engine.finalize_object()
+
+
+class _Raised(ctypes.Structure):
+    """How numba's code describes an exception: its class, arguments and place, pickled."""
+
+    _fields_ = (("pickled", ctypes.c_void_p), ("size", ctypes.c_int32))
+
+
+def caller(root: Variant, code: Code) -> Callable[..., Any]:
+    """A loaded kernel as a Python function, which releases the GIL."""
+    address = _codegen()._engine.get_function_address(root.symbol)
+    kinds = [ctypes.c_void_p if isinstance(arg, StructType) else _as_ctype(str(arg)) for arg in root.args]
+    result_kind = ctypes.c_void_p if code.result == "none" else _as_ctype(code.result)
+    raised_kind = ctypes.POINTER(_Raised)
+    # numba's convention: a status is returned, and the first two arguments take the result and the exception.
+    pointers = ctypes.POINTER(result_kind), ctypes.POINTER(raised_kind)
+    function = ctypes.CFUNCTYPE(ctypes.c_int32, *pointers, *kinds)(address)
+    whole = [position for position, arg in enumerate(root.args) if arg == types.int64]
+
+    def call(*args: Any) -> Any:
+        for position in whole:
+            if not -(1 << 63) <= args[position] < 1 << 63:  # ctypes would wrap it round
+                raise OverflowError(f"{args[position]} is too large for {root.function.__name__}")
+        result, raised = result_kind(), raised_kind()
+        if function(result, raised, *args):
+            kind, arguments, _ = pickle.loads(ctypes.string_at(raised[0].pickled, raised[0].size))
+            raise kind(*arguments)
+        return result.value
+
+    return call
+
+
+def _as_ctype(name: str) -> Any:
+    return np.ctypeslib.as_ctypes_type(np.dtype(name))

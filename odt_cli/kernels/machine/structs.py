@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.core import imputils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, models, register_model, unbox
+from numba.extending import models, register_model
 
 from odt_cli.kernels.machine.spans import CACHE_LINE, I64, SpanType, address_of
 
@@ -49,6 +49,7 @@ class Struct:
         memory = self._block()
         state = vars(self)
         state.update(_memory=memory, _address=ctypes.addressof(memory))
+        state["_as_parameter_"] = memory  # what ctypes passes to a kernel
         struct: Any = type(self)
         state["_numba_type_"] = _struct_type(struct, *[fields[name].dtype for name in self._given])
         state["dtype"] = state["_numba_type_"]  # as a field of another struct
@@ -83,11 +84,10 @@ class StructType(types.Type):
         super().__init__(f"{struct.__name__}[{', '.join(map(str, kinds))}]")
 
     def field(self, name: str) -> types.Type:
-        inferred = iter(self.kinds)
-        return {
-            field: self if kind is Self else _SCALARS[kind][0] if kind in _SCALARS else next(inferred)
-            for field, (_, kind) in self.struct._layout.items()
-        }[name]
+        kind = self.struct._layout[name][1]
+        if kind is Self:
+            return self
+        return _SCALARS[kind][0] if kind in _SCALARS else self.kinds[self.struct._given.index(name)]
 
 
 @cache
@@ -97,14 +97,6 @@ def _struct_type(struct: type[Struct], *kinds: Any) -> StructType:
 
 
 register_model(StructType)(models.OpaqueModel)
-
-
-@unbox(StructType)
-def _unbox(struct: StructType, instance: Any, call: Any) -> NativeValue:
-    address = call.pyapi.object_getattr_string(instance, "_address")
-    pointer = call.pyapi.long_as_voidptr(address)
-    call.pyapi.decref(address)
-    return NativeValue(pointer)
 
 
 @infer_getattr
