@@ -28,13 +28,17 @@ print(result.error, result.status)
 CHECKED = {
     "errors": [
         "test_exact.py::test_auto",
+        "test_bit_proofs.py::test_the_table_of_balances",
+        "test_bit_proofs.py::test_depth_3_by_subtraction",
         "test_exact.py::test_threads_look_for_a_shallower_tree_even_if_the_greedy_one_needs_no_proof",
         "test_exact.py::test_the_papers_searches[lds-exp]",
     ],
     "sums": ["test_losses.py::test_the_two_layouts_agree_past_exhaustive_sizes[squared]"],
 }
 if os.environ.get("ODT_SLOW_TESTS"):
-    CHECKED = {name: [f"test_{name}.py"] for name in ("exact", "losses", "small_trees", "rules_exact")}
+    CHECKED = {
+        name: [f"test_{name}.py"] for name in ("exact", "bit_proofs", "losses", "small_trees", "rules_exact")
+    }
 
 
 @pytest.mark.parametrize("part", CHECKED)

@@ -14,7 +14,7 @@ import numpy as np
 
 from odt_cli.kernels.branches import STUMP, copy_branch, set_split
 from odt_cli.kernels.machine.compiling import inline, kernel
-from odt_cli.kernels.machine.scalars import exchange, fence, folded_product, peek, poke
+from odt_cli.kernels.machine.scalars import exchange, fence, folded_product, peek, poke, prefetch
 from odt_cli.kernels.machine.spans import CACHE_LINE, Span, allocate, clear, copy_of, move
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.tree.flat import LEAF
@@ -104,6 +104,24 @@ def recall(cache: Cache, key: Key, branch: Span) -> int:
     return bound
 
 
+@inline
+def recall_bound(cache: Cache, key: Key) -> int:
+    return _find(cache, key[1] & (cache.n_shards - 1), key)[1]
+
+
+@inline
+def prefetch_bucket(cache: Cache, key: Key) -> None:
+    """Start on the first of the two reads from memory that a look-up waits for."""
+    prefetch(cache.heads, _bucket(cache, key[1] & (cache.n_shards - 1), key))
+
+
+@inline
+def prefetch_entry(cache: Cache, key: Key) -> None:
+    """Start on the second, once the first has had time to arrive."""
+    shard = key[1] & (cache.n_shards - 1)
+    prefetch(cache.entries, shard * cache.capacity + cache.heads[_bucket(cache, shard, key)])
+
+
 @kernel
 def remember(cache: Cache, key: Key, depth: int, bound: int, branch: Span) -> None:
     """Store a lower bound; with a branch that is not empty, the optimum and its tree."""
@@ -142,11 +160,17 @@ def _check(key: Key, bound: int, tree: int) -> int:
 
 
 @inline
+def _bucket(cache: Cache, shard: int, key: Key) -> int:
+    """The key's place in `heads`."""
+    buckets = peek(cache.n_buckets, shard * _SPACING)
+    fence()
+    return shard * cache.most_buckets + (key[0] & (buckets - 1))
+
+
+@inline
 def _find(cache: Cache, shard: int, key: Key) -> tuple[int, int, int]:
     """The key's slot, bound and tree; slot 0 if it is not there."""
-    entries, buckets = cache.entries[shard * cache.capacity :], peek(cache.n_buckets, shard * _SPACING)
-    fence()
-    slot = cache.heads[shard * cache.most_buckets + (key[0] & (buckets - 1))]
+    entries, slot = cache.entries[shard * cache.capacity :], cache.heads[_bucket(cache, shard, key)]
     for _ in range(_MOST_LINKS):
         if not slot:
             break

@@ -140,6 +140,11 @@ def open_candidates(node: Node, opening: Opening, choice: Choice) -> None:
 
 
 @Generic
+def recall_sides(node: Node, level: Any, depth: int, cut: int) -> None:
+    """Just after that, perhaps learn what the cache holds on the sides of the level's tests, at this depth."""
+
+
+@Generic
 def next_candidate(node: Node, cut: int, choice: Choice) -> bool:
     """Fill `choice` with a test whose sides might cost less than `cut` together, if one is left."""
 

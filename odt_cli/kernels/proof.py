@@ -24,6 +24,7 @@ from odt_cli.kernels.node import (
     must_stop,
     next_candidate,
     open_candidates,
+    recall_sides,
     share_settled,
     solve_one_column,
     solve_shallow,
@@ -157,6 +158,8 @@ def _branch_and_bound(level: Level, depth: int, leaves: int, lower: int, upper: 
         level.choice.leaves[0], level.choice.leaves[1] = left, leaves - left
         opening.share = left - fewest_left if is_whole and search.is_threaded else PRIVATE
         open_candidates(node, opening, level.choice)
+        if not by_budget:
+            recall_sides(node, level, depth - 1, to_beat - leaf_cost)
         while to_beat > lower and next_candidate(node, to_beat - leaf_cost, level.choice):
             cost = _try_choice(level, depth, to_beat, by_budget)
             if cost == ABORTED:

@@ -23,7 +23,7 @@ from odt_cli.kernels.machine.vectors import (
     load_spread,
     popcount,
 )
-from odt_cli.kernels.node import Rules, candidate_of, test_of
+from odt_cli.kernels.node import PRIVATE, Rules, candidate_of, test_of
 
 WORD = 32
 
@@ -38,13 +38,14 @@ class BitWorkspace(Struct):
     shared_bound: Span  # stands in for the root's `own_bound`, common to all threads; may be empty
     # Scratch.
     moves: Span  # the plan of a split
-    hashes: Span  # for dropping twins, like the next two
+    hashes: Span  # for dropping twins, like the next
     slots: Span
-    survivors: Span
     ranks: Span  # for sorting candidates, like the next two
     unsorted: Span
     by_rank: Span
     floor_by_test: Span
+    inherited: Span  # see siblings.py
+    keys: Span  # of the sides that are being looked up in the cache
     spare_branch: Span  # for a tree that is not wanted
     depth_two: Struct  # the loss's own
 
@@ -75,6 +76,7 @@ class BitNode(Struct):
     n_ordered: int
     # Depth 2.
     pairs: Span  # sums over the rows on side 1 of both of two candidates; empty if there are too many
+    balances: Span  # in place of `pairs`, or else empty: see balance_table.py
     singles: Span  # the screen's sums on side 1 of each candidate
     screen_sums: Span  # and over all rows
     records_pairs: bool  # its children of depth 2 may be made by subtraction
@@ -87,9 +89,21 @@ class BitNode(Struct):
     side_floor: Span
     stump_loss: Span  # no tree of one test at most loses less
     has_stump_losses: bool
+    overlap: Span  # by candidate: the influence of the rows on side 1 of both it and the next field's
+    overlap_candidate: int  # or `NO_CANDIDATE`
     is_ordered: bool  # `order` holds the candidates that are still open
     share: int
     n_settled: int
+    last_cut: int
+    n_fruitless: int  # candidates that have been tried since the cut last fell
+    side_depth: int  # the limit on the sides; 0 where a budget matters more
+    # See siblings.py.
+    slot_in_parent: int  # or `NO_CANDIDATE`, if the next is not filled
+    in_parent: Span  # by candidate: the parent's for the same test
+    child_bounds: Span  # the bounds that children have left; empty if there is no room or use for them
+    kept_slot: Span  # of each such child
+    n_kept: int
+    kept_depth: int  # their `side_depth`
 
 
 def stride_for(n_candidates: int) -> int:
@@ -156,6 +170,13 @@ def is_legal(node: BitNode, candidate: int) -> bool:
 @inline
 def side_loss(node: BitNode, candidate: int, side: int) -> int:
     return node.side_loss[side * node.workspace.stride + candidate]
+
+
+@inline
+def bounds_of(node: BitNode) -> Span:
+    """By side and candidate: no subtree costs less."""
+    is_shared = node.share != PRIVATE and len(node.workspace.shared_bound)
+    return node.workspace.shared_bound if is_shared else node.own_bound
 
 
 @test_of.register(BitNode)

@@ -1,35 +1,30 @@
 """Branch and bound over a node's candidates: their order, their bounds, and the children made for them."""
 
-from odt_cli.kernels.bits.bit_node import BitNode, are_allowed, is_legal, n_groups, n_words, side_loss
+from odt_cli.kernels.bits.bit_node import BitNode, are_allowed, bounds_of, is_legal, side_loss
 from odt_cli.kernels.bits.interface import solve_depth_two, split_by_subtraction, weigh_sides
 from odt_cli.kernels.bits.ordering import score_candidates, sort_candidates
+from odt_cli.kernels.bits.siblings import bequeath_bounds, has_siblings
 from odt_cli.kernels.bits.side_bounds import bound_all_sides, solve_and_keep_stumps
 from odt_cli.kernels.bits.splitting import split_bits
 from odt_cli.kernels.bits.twins import drop_useless_candidates, is_worth_tidying
 from odt_cli.kernels.incumbent import NO_COST
-from odt_cli.kernels.machine.compiling import entry, inline
+from odt_cli.kernels.machine.compiling import entry, inline, kernel
 from odt_cli.kernels.machine.scalars import exchange, lowest_bit
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.vectors import (
     LANES,
     Vector,
-    convert,
-    full,
     largest,
     load,
     mask_bits,
     maximum,
-    popcount,
     store,
-    where,
 )
 from odt_cli.kernels.node import (
     PRIVATE,
     Choice,
     Opening,
-    bound_with_more_rows,
     cover_side,
-    learn,
     least_bound,
     next_candidate,
     open_candidates,
@@ -38,6 +33,8 @@ from odt_cli.kernels.node import (
     solve_shallow,
     split_for_proof,
 )
+
+_PATIENCE = 2  # tests in a row, in the order of impurity, that give no better tree
 
 
 @entry
@@ -52,6 +49,7 @@ def _split_for_proof(node: BitNode, candidate: int, side: int, depth: int) -> No
         split_bits(node, candidate, side)
         if depth > 1 and is_worth_tidying(node, child.n_rows, depth):
             drop_useless_candidates(child)
+            child.slot_in_parent = side * node.workspace.stride + candidate
     child.records_pairs = depth > 2 and len(child.pairs) > 0
 
 
@@ -69,15 +67,6 @@ def _cover_side(node: BitNode, candidate: int, side: int, cover: Span, side_cove
         side_cover[word] = cover[word] & (rows[word] ^ (side - 1))
 
 
-@inline
-def _bounds(node: BitNode) -> Span:
-    return (
-        node.workspace.shared_bound
-        if node.share != PRIVATE and len(node.workspace.shared_bound)
-        else node.own_bound
-    )
-
-
 @solve_one_column.register_inline(BitNode)
 def _solve_one_column(node: BitNode, leaves: int, branch: Span) -> int:
     """A column has few thresholds here, and the cache is as good as a table of its segments."""
@@ -88,9 +77,10 @@ def _solve_one_column(node: BitNode, leaves: int, branch: Span) -> int:
 @open_candidates.register(BitNode)
 def _open_candidates(node: BitNode, opening: Opening, choice: Choice) -> None:
     node.share, node.n_settled, node.is_ordered = opening.share, 0, False
+    node.side_depth, node.last_cut = 0, NO_COST
     weigh_sides(node.rules.loss, node)
     bound_all_sides(node, opening, choice)
-    bounds = _bounds(node)
+    bounds = bounds_of(node)
     for at in range(0, len(bounds) if node.share != PRIVATE else 0, LANES):
         if at % node.workspace.stride < node.n_candidates:
             # Threads may overwrite each other's bounds, but only ever with valid ones.
@@ -99,13 +89,19 @@ def _open_candidates(node: BitNode, opening: Opening, choice: Choice) -> None:
 
 @inline
 def _both_sides(node: BitNode, block: int) -> Vector:
-    bounds = _bounds(node)
+    bounds = bounds_of(node)
     return load(bounds, block) + load(bounds, node.workspace.stride + block)
 
 
 @inline
-def _order_open_candidates(node: BitNode, cut: int) -> None:
-    """By impurity, those that their first bounds do not rule out. Under a tight budget they are few."""
+def is_open(node: BitNode, candidate: int, cut: int) -> bool:
+    bounds = bounds_of(node)
+    return bounds[candidate] + bounds[node.workspace.stride + candidate] < cut
+
+
+@kernel
+def list_open_candidates(node: BitNode, cut: int) -> None:
+    """Fill `order` with those that their bounds do not rule out. Under a tight budget they are few."""
     n_open = 0
     for block in range(0, node.n_candidates, LANES):
         lanes = mask_bits(are_allowed(node, block) & (_both_sides(node, block) < cut))
@@ -115,21 +111,45 @@ def _order_open_candidates(node: BitNode, cut: int) -> None:
             if is_legal(node, candidate):
                 node.order[n_open] = candidate
                 n_open += 1
-    node.n_ordered, node.is_ordered = n_open, True
+    node.n_ordered = n_open
+
+
+@inline
+def _order_open_candidates(node: BitNode, cut: int) -> None:
+    """By impurity."""
+    list_open_candidates(node, cut)
     score_candidates(node)
     sort_candidates(node)
-    node.rules.work += n_open * (8 + n_open // 32)
+    node.is_ordered = True
+    node.rules.work += node.n_ordered * (8 + node.n_ordered // 32)
+
+
+@inline
+def _order_rest_by_evenness(node: BitNode) -> None:
+    """The purest tests have stopped giving better trees, so what is left is likely to be a refutation.
+
+    That is quickest from the even splits: their sides are cheaper than the large side of a lopsided test, and bound it.
+    """
+    for place in range(node.n_ordered):
+        ones = node.ones[node.order[place]]
+        node.score[place] = abs(node.n_rows - 2 * ones) if place >= node.n_settled else -1
+    sort_candidates(node)
+    node.rules.work += node.n_ordered * (2 + node.n_ordered // 32)
 
 
 @next_candidate.register(BitNode)
 def _next_candidate(node: BitNode, cut: int, choice: Choice) -> bool:
-    bounds, stride = _bounds(node), node.workspace.stride
+    bounds, stride = bounds_of(node), node.workspace.stride
     if not node.is_ordered:
         _order_open_candidates(node, cut)
+    if cut < node.last_cut:
+        node.last_cut, node.n_fruitless = cut, 0
+    if node.n_fruitless == _PATIENCE and node.side_depth:
+        _order_rest_by_evenness(node)
     while node.n_settled < node.n_ordered:
         candidate = node.order[node.n_settled]
         node.n_settled += 1
-        if bounds[candidate] + bounds[stride + candidate] >= cut:
+        if not is_open(node, candidate, cut):
             continue
         if node.share != PRIVATE and exchange(node.rules.claims, node.share * stride + candidate, 1):
             continue
@@ -137,52 +157,11 @@ def _next_candidate(node: BitNode, cut: int, choice: Choice) -> bool:
         for side in range(2):
             choice.leaf_loss[side] = side_loss(node, candidate, side)
             choice.bound[side] = bounds[side * stride + candidate]
+        node.n_fruitless += 1
         return True
+    if has_siblings(node, choice):
+        bequeath_bounds(node)
     return False
-
-
-@learn.register(BitNode)
-def _learn(node: BitNode, choice: Choice, side: int, bound: int) -> None:
-    """The similarity bound (MurTree): for the solved side S and any side T of another candidate,
-
-        optimum(T) >= optimum(S) - influence(S - T)
-
-    If T may have more leaves than S, it gets nothing. With a minimum support it gets less unless T is a subset of S.
-    Every row's influence is at least 1, so T is a subset exactly when the rows in both have all of T's influence.
-    """
-    bounds, words, influence, stride = (
-        _bounds(node),
-        node.words,
-        node.workspace.influence,
-        node.workspace.stride,
-    )
-    at = side * stride + choice.candidate
-    if bound <= choice.bound[side]:
-        return
-    bounds[at] = choice.bound[side] = bound
-    if not node.rules.similarity:
-        return
-    node.rules.work += n_words(node) * node.n_candidates // 40
-    solved = node.side_influence[at]
-    for_0 = bound if choice.leaves[0] <= choice.leaves[side] else 0
-    for_1 = bound if choice.leaves[1] <= choice.leaves[side] else 0
-    discount = bound - bound_with_more_rows(node.rules, bound, choice.leaves[side])
-    for block in range(0, node.n_candidates, LANES):
-        on_1 = full(influence, 0)
-        for group in range(n_groups(node)):
-            rows = full(words, 0)
-            for word in range(node.group_start[group], node.group_start[group + 1]):
-                rows += popcount(load(words, word * stride + block) & words[word * stride + choice.candidate])
-            on_1 += convert(rows, influence) * influence[group]
-        if side == 0:
-            on_1 = load(node.side_influence, stride + block) - on_1
-        on_0 = solved - on_1
-        bound_0, bound_1 = for_0 - on_1, for_1 - on_0
-        if discount:
-            bound_0 = where(on_0 == load(node.side_influence, block), bound_0, bound_0 - discount)
-            bound_1 = where(on_1 == load(node.side_influence, stride + block), bound_1, bound_1 - discount)
-        store(bounds, block, maximum(load(bounds, block), bound_0))
-        store(bounds, stride + block, maximum(load(bounds, stride + block), bound_1))
 
 
 @least_bound.register(BitNode)

@@ -32,6 +32,11 @@ from odt_cli.kernels.machine.vectors import (
 class ErrorScratch(Struct):
     stump_correct: Span  # by side and candidate
     balance: Span  # by candidate: of side 1
+    merits: Span  # by candidate: of the best tree with it at the root
+    single_balances: Span  # of a complement; see balance_table.py
+    nibbles: Span  # see nibbles.py, like the next two
+    table_starts: Span
+    tables: Span
 
 
 @inline

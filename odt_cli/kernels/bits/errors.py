@@ -1,6 +1,7 @@
 """Counting errors on packed bits: a class is a group, so every sum is a popcount times the class's weight."""
 
 from odt_cli.kernels.bits import error_depth_two  # noqa: F401  (it registers its kernel)
+from odt_cli.kernels.bits.balance_table import count_balances
 from odt_cli.kernels.bits.bit_node import BitNode, n_groups, rows_on_side_1
 from odt_cli.kernels.bits.error_pairs import score_block, start_scoring
 from odt_cli.kernels.bits.interface import (
@@ -12,8 +13,10 @@ from odt_cli.kernels.bits.interface import (
     weigh_sides,
 )
 from odt_cli.kernels.bits.splitting import hand_down_sums, split_bits
+from odt_cli.kernels.bits.twins import is_worth_tidying
 from odt_cli.kernels.impurity import impurity
 from odt_cli.kernels.losses.error_count import ErrorCount
+from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.vectors import LANES, convert, full, load, maximum, store
 
@@ -59,7 +62,8 @@ def _candidate_impurity(loss: ErrorCount, node: BitNode, candidate: int) -> floa
 @split_by_subtraction.register(ErrorCount)
 def _split_by_subtraction(loss: ErrorCount, node: BitNode, candidate: int, side: int) -> bool:
     """The larger side takes its sibling's words, and its own counts are the node's less those."""
-    child, stride = node.child, node.workspace.stride
+    if len(node.balances):
+        return _split_with_table(node, candidate, side)
     rows = node.ones[candidate] if side else node.n_rows - node.ones[candidate]
     if 2 * rows <= node.n_rows + 16 * n_groups(node):
         return False
@@ -68,14 +72,39 @@ def _split_by_subtraction(loss: ErrorCount, node: BitNode, candidate: int, side:
         for block in range(0, node.n_candidates, LANES):
             score_block(node, block)
     split_bits(node, candidate, 1 - side)
+    _turn_to_sibling(node, candidate, side)
+    return True
+
+
+@inline
+def _split_with_table(node: BitNode, candidate: int, side: int) -> bool:
+    """The smaller side's table is counted once, and serves both sides."""
+    smaller = 1 if 2 * node.ones[candidate] < node.n_rows else 0
+    if node.counted_candidate != candidate:
+        if side == smaller and is_worth_tidying(
+            node, min(node.ones[candidate], node.n_rows - node.ones[candidate]), 2
+        ):
+            return False
+        split_bits(node, candidate, smaller)
+        node.counted_candidate = candidate
+    if side != smaller and not node.has_pairs:
+        count_balances(node)
+    if node.child.is_complement != (side != smaller):
+        _turn_to_sibling(node, candidate, side)
+    return True
+
+
+@kernel
+def _turn_to_sibling(node: BitNode, candidate: int, side: int) -> None:
+    """The child stands for the candidate's other side. Make it stand for this one, leaving its words as they are."""
+    child, stride = node.child, node.workspace.stride
     hand_down_sums(node, candidate, side)
-    child.is_complement = True
+    child.is_complement = not child.is_complement
     for label in range(n_groups(node)):
         for at in range(label * stride, label * stride + node.n_candidates, LANES):
             store(child.side_sums, at, load(node.side_sums, at) - load(child.side_sums, at))
     for block in range(0, node.n_candidates, LANES):
         store(child.ones, block, load(node.ones, block) - load(child.ones, block))
-    return True
 
 
 @keep_stump_losses.register(ErrorCount)

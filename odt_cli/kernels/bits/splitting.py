@@ -43,7 +43,8 @@ def recount(node: BitNode) -> None:
     """The node's words have changed, so nothing that was derived from them holds."""
     node.is_weighed = node.has_stump_losses = False
     node.has_pairs = node.is_complement = node.records_pairs = False
-    node.counted_candidate = NO_CANDIDATE
+    node.counted_candidate = node.overlap_candidate = node.slot_in_parent = NO_CANDIDATE
+    node.n_kept = node.kept_depth = 0
     count(node.rules.loss, node)
 
 

@@ -20,7 +20,7 @@ def drop_useless_candidates(node: BitNode) -> None:
     hashes, slots, survivors, words = (
         node.workspace.hashes,
         node.workspace.slots,
-        node.workspace.survivors,
+        node.in_parent,
         node.words,
     )
     _hash_candidates(node)

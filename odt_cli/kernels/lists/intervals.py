@@ -24,6 +24,7 @@ from odt_cli.kernels.node import (
     least_bound,
     next_candidate,
     open_candidates,
+    recall_sides,
     share_settled,
 )
 
@@ -31,6 +32,11 @@ Interval = Any  # a record of the type `INTERVAL`
 Pair = tuple[int, int]  # by side
 _FEW = 4  # entries
 _UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been started
+
+
+@recall_sides.register_inline(ListNode)
+def _recall_sides(node: ListNode, level: Any, depth: int, cut: int) -> None:
+    """The thresholds are too many to ask after, and few of their sides come up twice."""
 
 
 @open_candidates.register(ListNode)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from odt_cli.kernels.machine.spans import I64, SpanType, pointer_to
@@ -23,7 +23,9 @@ def folded_product(_: Any, left: types.Integer, right: types.Integer) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         product = builder.mul(*(builder.zext(arg, _I128) for arg in args))
-        return builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), I64)
+        folded = builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), I64)
+        # No instruction, but it keeps LLVM from vectorising a loop around a product that has no vector form.
+        return builder.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [folded], side_effect=False)
 
     return types.int64(types.int64, types.int64), generate
 
@@ -73,3 +75,19 @@ def call_python(_: Any, address: types.Integer, value: types.Integer) -> Any:
         builder.call(builder.inttoptr(args[0], ir.FunctionType(ir.VoidType(), [I64]).as_pointer()), args[1:])
 
     return types.none(types.int64, types.int64), generate
+
+
+@intrinsic
+def prefetch(_: Any, span: SpanType, index: types.Integer) -> Any:
+    """Ask for an item to be brought into the processor's cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        first = builder.bitcast(pointer_to(context, builder, *args), cgutils.voidptr_t)
+        size = context.get_abi_sizeof(context.get_data_type(span.dtype))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in (0, size - 1) if size > 8 else (0,):  # a record may lie across two lines
+            # The numbers say: for reading, into the nearest cache, as data.
+            builder.call(function, [builder.gep(first, [I64(offset)]), *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.none(span, types.int64), generate

@@ -33,9 +33,12 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
 
 
-def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+def shuffle(builder: Any, vector: Any, lanes: Any, second: Any = None) -> Any:
+    """These lanes of an LLVM vector; those past its end are the second's."""
     lanes = list(lanes)
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_I32, len(lanes)), lanes))
+    return builder.shuffle_vector(
+        vector, vector if second is None else second, ir.Constant(ir.VectorType(_I32, len(lanes)), lanes)
+    )
 
 
 def _as_vector(context: Any, builder: Any, value: Any, given: types.Type, wanted: VectorType) -> Any:
@@ -43,7 +46,7 @@ def _as_vector(context: Any, builder: Any, value: Any, given: types.Type, wanted
         return value
     blank = ir.Constant(context.get_value_type(wanted), None)
     first = builder.insert_element(blank, context.cast(builder, value, given, wanted.dtype), _I32(0))
-    return _shuffle(builder, first, [0] * wanted.lanes)
+    return shuffle(builder, first, [0] * wanted.lanes)
 
 
 def _common(*operands: types.Type) -> VectorType | None:
@@ -146,7 +149,7 @@ def loader(count: int, copies: int = 1) -> Any:
             pointer = builder.bitcast(
                 first, ir.VectorType(context.get_value_type(span.dtype), count).as_pointer()
             )
-            return _shuffle(builder, builder.load(pointer, align=1), lanes)
+            return shuffle(builder, builder.load(pointer, align=1), lanes)
 
         return VectorType(span.dtype, len(lanes))(span, types.int64), generate
 
@@ -154,6 +157,7 @@ def loader(count: int, copies: int = 1) -> Any:
 
 
 load = loader(LANES)
+load_two = loader(2 * LANES)
 load_tile = loader(TILE * LANES)
 load_repeated = loader(LANES, TILE)
 
@@ -169,10 +173,8 @@ def load_spread(_: Any, span: SpanType, index: types.Integer) -> Any:
         items = (builder.load(builder.gep(first, [_I32(at)])) for at in range(TILE))
         parts = [_as_vector(context, builder, item, span.dtype, vector) for item in items]
         while len(parts) > 1:
-            both = ir.Constant(
-                ir.VectorType(_I32, 2 * parts[0].type.count), list(range(2 * parts[0].type.count))
-            )
-            parts = [builder.shuffle_vector(*parts[at : at + 2], both) for at in range(0, len(parts), 2)]
+            both = range(2 * parts[0].type.count)
+            parts = [shuffle(builder, parts[at], both, parts[at + 1]) for at in range(0, len(parts), 2)]
         return parts[0]
 
     return VectorType(span.dtype, TILE * LANES)(span, types.int64), generate
@@ -199,6 +201,7 @@ def filler(lanes: int) -> Any:
 
 
 full = filler(LANES)  # `full(span, value)`: lanes of the span's type
+full_two = filler(2 * LANES)
 full_tile = filler(TILE * LANES)
 
 
@@ -238,7 +241,7 @@ def largest(_: Any, vector: VectorType) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = args[0]
         while (half := lanes.type.count // 2) > 0:
-            halves = (_shuffle(builder, lanes, range(start, start + half)) for start in (0, half))
+            halves = (shuffle(builder, lanes, range(start, start + half)) for start in (0, half))
             lanes = _maximum(builder, vector.dtype, *halves)
         return context.cast(builder, builder.extract_element(lanes, _I32(0)), vector.dtype, result)
 
@@ -249,7 +252,7 @@ def largest(_: Any, vector: VectorType) -> Any:
 def part(_: Any, tile: VectorType, number: types.IntegerLiteral) -> Any:
     """One of a tile's vectors."""
     lanes = range(number.literal_value * LANES, (number.literal_value + 1) * LANES)
-    return VectorType(tile.dtype, LANES)(tile, number), lambda _, builder, __, args: _shuffle(
+    return VectorType(tile.dtype, LANES)(tile, number), lambda _, builder, __, args: shuffle(
         builder, args[0], lanes
     )
 

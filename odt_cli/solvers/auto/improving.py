@@ -56,10 +56,10 @@ class Improver:
         self.credit += work
         credit_before = self.credit
         while self.credit > 0 and not prover.space.stop_flag[0] and best.cost[0] > prover.floor:
+            best.settle()
             if is_bits and prover.leaves == 1 << prover.depth:
                 work_before = prover.work
                 anneal_from(prover, self._fresh_or(best.tree), work // _RUNS + 1, self.random)
-                best.settle()
                 share = prover.work - work_before + _WORK_A_RUN
             else:
                 # Short rounds refine the thresholds that the next starts from; long ones find better shapes.

@@ -44,7 +44,6 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         if share and prover.prove(int(min(turn * share, limit - spent))):
             return Ending(proved=True, work=spent + prover.work - work_before)
         spent += prover.work - work_before
-        prover.best.settle()
         if watch.stopped:
             break
         if prover.space.tricks.floor and not knows_floor:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from odt_cli.kernels.bits import errors, sums  # noqa: F401  (they register their kernels)
+from odt_cli.kernels.bits import errors, nibbles, recalling, sums  # noqa: F401  (they register kernels)
 from odt_cli.kernels.bits.bit_node import WORD, BitNode, BitWorkspace, stride_for
 from odt_cli.kernels.bits.error_pairs import ErrorScratch
 from odt_cli.kernels.bits.splitting import STAGES
@@ -26,6 +26,7 @@ def new_bit_nodes(
     stride, cost_type = stride_for(n_candidates + spare), costs.group_influence.dtype
     group_start = np.concatenate([[0], np.cumsum(-(-group_rows // WORD))])
     n_words = int(group_start[-1]) + 2  # a compression writes one word ahead
+    n_balances = 0
     if isinstance(costs, SummedCosts):
         n_sums, n_screened, pair_type = (
             costs.loss.exact_width,
@@ -37,9 +38,9 @@ def new_bit_nodes(
     else:
         n_sums, n_screened, pair_type, n_followed = len(group_rows), 0, cost_type, 0
         n_pair_sums = 1 if n_sums == 2 and rules.min_support == 1 else n_sums
-        scratch = ErrorScratch(
-            stump_correct=allocate(2 * stride, cost_type), balance=allocate(stride, cost_type)
-        )
+        scratch = _error_scratch(stride, cost_type)
+        if n_pair_sums == 1 and n_sums == 2 and _suits_a_table(costs.group_influence, group_rows, stride):
+            n_balances = (stride + 2 * LANES) * stride
     n_pairs = stride * stride * n_pair_sums
     n_pairs = n_pairs if n_pairs <= _LARGEST_PAIRS and rules.subtraction else 0
     # Twins are never dropped during a sort, so the two share their scratch.
@@ -54,20 +55,24 @@ def new_bit_nodes(
         moves=allocate((n_words + LANES) * (STAGES + 1), np.int32),
         hashes=by_candidate,
         slots=slots,
-        survivors=other_by_candidate,
         ranks=by_candidate,
         unsorted=other_by_candidate,
         by_rank=slots,
         floor_by_test=allocate(stride, cost_type),
+        inherited=allocate(3 * stride, cost_type),
+        keys=allocate(4 * stride, np.int64),
         spare_branch=new_branch(2, 4),
         depth_two=scratch,
     )
     nodes: list[BitNode] = []
-    for _ in range(depth + 1):
+    for levels_left in range(depth, -1, -1):
+        n_child_bounds = 4 * stride**2 if levels_left >= 4 and 4 * stride**2 <= _LARGEST_PAIRS else 0
         # One allocation serves many spans: on a small problem, allocating is much of the time.
-        test, ones, order, kinds = _cut(np.int32, stride, stride, stride, n_followed)
+        test, ones, order, in_parent, kept_slot, kinds = _cut(np.int32, *[stride] * 4, 2 * stride, n_followed)
         by_side = [2 * stride] * 5
-        *sides, impurity, side_sums, own_sums = _cut(cost_type, *by_side, stride, n_sums * stride, n_sums)
+        *sides, impurity, overlap, side_sums, own_sums = _cut(
+            cost_type, *by_side, stride, stride, n_sums * stride, n_sums
+        )
         pairs, singles, screen_sums = _cut(pair_type, n_pairs, n_screened * stride, n_screened)
         node = BitNode(
             rules=rules,
@@ -86,12 +91,19 @@ def new_bit_nodes(
             side_floor=sides[3],
             stump_loss=sides[4],
             impurity=impurity,
+            overlap=overlap,
             score=allocate(stride, np.float64),
             order=order,
             pairs=pairs,
+            balances=allocate(n_balances, np.int16),
             singles=singles,
             screen_sums=screen_sums,
             counted_candidate=NO_CANDIDATE,
+            overlap_candidate=NO_CANDIDATE,
+            slot_in_parent=NO_CANDIDATE,
+            in_parent=in_parent,
+            child_bounds=allocate(n_child_bounds, cost_type),
+            kept_slot=kept_slot,
         )
         if nodes:
             nodes[-1].child, node.parent = node, nodes[-1]
@@ -110,6 +122,25 @@ def _cut(dtype: np.dtype | type, *sizes: int) -> list[np.ndarray]:
         spans.append(block[:size])
         block = block[size:]
     return spans
+
+
+def _suits_a_table(influence: np.ndarray, group_rows: np.ndarray, stride: int) -> bool:
+    """Whether two classes can have a table of balances."""
+    return influence[0] == influence[1] and group_rows.max() < 1 << 15 and stride * stride <= _LARGEST_PAIRS
+
+
+def _error_scratch(stride: int, cost_type: np.dtype) -> ErrorScratch:
+    stump_correct, balance, merits = _cut(cost_type, 2 * stride, stride, stride)
+    single_balances, table_starts = _cut(np.int16, LANES * stride, nibbles.n_table_starts(stride))
+    return ErrorScratch(
+        stump_correct=stump_correct,
+        balance=balance,
+        merits=merits,
+        single_balances=single_balances,
+        nibbles=allocate(2 * len(table_starts), np.int8),
+        table_starts=table_starts,
+        tables=nibbles.TABLES,
+    )
 
 
 def _sum_scratch(costs: SummedCosts, stride: int, n_words: int) -> SumScratch:

@@ -17,7 +17,6 @@ from odt_cli.solvers.spaces.threshold_tests import Tests, is_binary
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.tree.flat import LEAF, Tree
 
-_SLACK = 1  # typical rows
 _BLOCK_BYTES = 1 << 24
 
 
@@ -32,8 +31,7 @@ class BitSpace(Space):
         self._rows_by_group = np.argsort(costs.groups.astype(np.min_scalar_type(n_groups)), kind="stable")
         self.nodes = self._new_nodes(len(tests))
         self.n_claims = self.nodes[0].workspace.stride
-        # Under a summed loss a row's influence far exceeds its usual loss, so a stronger bound rules little out.
-        self.slack = 0 if isinstance(costs, SummedCosts) else int(_SLACK * costs.typical_row)
+        self.slack = 0  # a stronger bound than is needed rules out less than it costs
         self._pack()
 
     def drop_useless_tests(self) -> None:
