@@ -71,9 +71,13 @@ def predict(
         logging.getLogger("odt_cli").warning(one_line(note))
     answers = model.answers(details)
     if explain:
-        nodes, rules = range(model.node_count), model.rules()
-        answers |= {"leaf": list(nodes), "rule": [rules.get(node, "") for node in nodes]}
-    blocks = prediction_table(kept, answers, model.leaves(rows.columns, rows.n_rows), exact)
+        explanations = model.explanations(rows.columns, rows.n_rows)
+        answers = {name: [by_node[leaf] for leaf in explanations.leaves] for name, by_node in answers.items()}
+        answers |= {"leaf": explanations.leaves, "rule": explanations.rules}
+        cases = explanations.cases
+    else:
+        cases = model.leaves(rows.columns, rows.n_rows)
+    blocks = prediction_table(kept, answers, cases, exact)
     if output:
         write_atomically(output, b"".join(blocks))
     else:

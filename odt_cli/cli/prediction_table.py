@@ -19,16 +19,16 @@ _PLAIN = r"^(?:[\pL\pN][\pL\pN .:/_@+-]*)?$"  # such cells need neither quotes n
 
 
 def prediction_table(
-    kept: list[tuple[str, Cells]], answers: dict[str, list[Any]], leaves: np.ndarray, exact: bool
+    kept: list[tuple[str, Cells]], answers: dict[str, list[Any]], cases: np.ndarray, exact: bool
 ) -> Iterator[bytes]:
-    """The kept columns, and then the answers of each row's leaf. `answers` has one entry a node."""
+    """The kept columns, and then each row's answers. `cases` has their position in the lists of `answers`."""
     names = distinct_names([*answers, *(name for name, _ in kept)])  # on a clash, the kept column gives way
     yield _line([*names[len(answers) :], *answers], exact)
-    node_lines = [_line(row, exact) for row in zip(*answers.values(), strict=True)]
+    case_lines = [_line(row, exact) for row in zip(*answers.values(), strict=True)]
     columns = [text_of(cells) for _, cells in kept]
-    for start in range(0, len(leaves), _ROWS_A_BLOCK):
+    for start in range(0, len(cases), _ROWS_A_BLOCK):
         block = slice(start, start + _ROWS_A_BLOCK)
-        lines = map(node_lines.__getitem__, leaves[block].tolist())
+        lines = map(case_lines.__getitem__, cases[block].tolist())
         if columns:
             lines = map(
                 b",".join, zip(*(_fields(column[block], exact) for column in columns), lines, strict=True)

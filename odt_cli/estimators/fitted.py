@@ -50,9 +50,13 @@ class FittedTree(BaseEstimator):
         return sparse.csr_matrix((np.ones_like(passed), passed, starts))[leaves]
 
     def explain(self, X: Any) -> np.ndarray:
-        """The rule of each row's leaf, in words."""
-        rules, nodes = self._model.rules(), range(self._model.node_count)
-        return self._answers(X, np.array([rules.get(node) for node in nodes], dtype=object))
+        """The rule that leads each row to its leaf, in words."""
+        model = self._model
+        rows = read_rows(self._sheet_to_predict(X), model.schema)
+        for note in rows.notes:
+            warnings.warn(note, stacklevel=2)
+        explanations = model.explanations(rows.columns, rows.n_rows)
+        return np.array(explanations.rules, dtype=object).take(explanations.cases)
 
     def get_depth(self) -> int:
         return self._model.max_depth

@@ -13,8 +13,9 @@ from odt_cli.tables.columns import Column, Feature, Kind, Schema
 from odt_cli.tree.flat import LEAF, Tree
 from odt_cli.tree.routing import Router
 from odt_cli.tree.show.conditions import wordings
+from odt_cli.tree.show.explanations import Explanations, Rules
 from odt_cli.tree.show.outline import Outline, outlined
-from odt_cli.tree.show.text import as_rule, as_text
+from odt_cli.tree.show.text import as_text
 from odt_cli.tree.split import Split
 
 
@@ -131,8 +132,11 @@ class Model:
 
     def rules(self) -> dict[int, str]:
         """For each leaf, the conditions that lead to it, in words."""
-        paths = (path for path, _ in self.outline().walk())
-        return {node: as_rule(path) for node, path in enumerate(paths) if not self.splits[node]}
+        return Rules(self.splits, self.shape.right).of_leaves()
+
+    def explanations(self, columns: Mapping[str, Column], n_rows: int) -> Explanations:
+        """Each row's leaf, and the conditions that led it there."""
+        return Rules(self.splits, self.shape.right).of_rows(columns, self.leaves(columns, n_rows))
 
     def __repr__(self) -> str:
         return as_text(self.outline())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -11,13 +12,21 @@ from odt_cli.tree.round_thresholds import moment_text, number_text
 from odt_cli.tree.show.outline import Label, Wording
 from odt_cli.tree.split import Split
 
+# What a row may have that training did not: a missing value, or a new category.
+Novelty = Literal["missing", "new"]
+
 _FEW = 3  # categories; so few may be named rather than negated, and so many stand for a long list
 _LONG_LIST = 60  # characters
 _NEGATIVE = re.compile(r"(no|not|non|none|never|false)\b", re.IGNORECASE)
 
 
-def wordings(splits: Sequence[Split | None], right: np.ndarray) -> dict[int, Wording]:
-    """The wording of each inner node. It leaves out the values that the tests above have turned away."""
+def wordings(
+    splits: Sequence[Split | None], right: np.ndarray, novelty: Novelty | None = None
+) -> dict[int, Wording]:
+    """The wording of each inner node. It leaves out the values that the tests above have turned away.
+
+    It holds for the values that training had, and for those of `novelty`.
+    """
     words = {}
     # For each node and tested column: its values that cannot get there, with None for a missing value.
     turned_away: dict[int, dict[str, set[str | None]]] = {0: {}}
@@ -27,7 +36,7 @@ def wordings(splits: Sequence[Split | None], right: np.ndarray) -> dict[int, Wor
             continue
         feature = split.feature
         absent = above.get(feature.name, set())
-        words[node] = _wording(split, absent)
+        words[node] = _wording(split, absent, novelty)
         going_left: set[str | None] = {*split.categories, None} if split.missing_left else {*split.categories}
         going_right = {*feature.categories, None} - going_left
         turned_away[node + 1] = above | {feature.name: absent | going_right}
@@ -35,7 +44,7 @@ def wordings(splits: Sequence[Split | None], right: np.ndarray) -> dict[int, Wor
     return words
 
 
-def _wording(split: Split, absent: set[str | None]) -> Wording:
+def _wording(split: Split, absent: set[str | None], novelty: Novelty | None) -> Wording:
     feature = split.feature
     if split.threshold is None and not split.categories:
         return Wording(feature.name, Label("is missing"), Label("is present"))
@@ -46,8 +55,10 @@ def _wording(split: Split, absent: set[str | None]) -> Wording:
         last = _quoted(split.categories[-1]) if split.categories else _threshold_text(split)
         left, right = Label(f"<= {last}"), Label(f"> {last}")
     else:
-        left, right = _category_labels(split, absent)
-    if feature.has_missing and None not in absent:
+        left, right = _category_labels(split, absent, must_negate=novelty == "new")
+    if novelty == "new" and split.categories and is_cut:
+        right = _extended(right, " or not met in training")
+    if (feature.has_missing or novelty == "missing") and None not in absent:
         if split.missing_left:
             left = _extended(left, " or missing")
         else:
@@ -70,12 +81,13 @@ def _threshold_text(split: Split) -> str:
     return f"{feature.prefix}{shown}{feature.suffix}"
 
 
-def _category_labels(split: Split, absent: set[str | None]) -> tuple[Label, Label]:
+def _category_labels(split: Split, absent: set[str | None], must_negate: bool) -> tuple[Label, Label]:
     left, excluded = _membership(split.categories), absent.union(split.categories)
     rest = [name for name in split.feature.categories if name not in excluded]
     is_double_negative = len(split.categories) == 1 and _NEGATIVE.match(split.categories[0])
     # Otherwise the negation is better, as it also holds for a category that training did not meet.
-    if 0 < len(rest) <= _FEW and (is_double_negative or len(split.feature.categories) == 2):
+    reads_better_named = is_double_negative or len(split.feature.categories) == 2
+    if reads_better_named and 0 < len(rest) <= _FEW and not must_negate:
         return left, _membership(rest)
     if is_double_negative:
         return left, Label(f"is anything but {_quoted(split.categories[0])}")

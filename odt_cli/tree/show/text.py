@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from odt_cli.support.escaping import dot_string, one_line
 from odt_cli.tree.show.colours import leaf_colour
-from odt_cli.tree.show.outline import Branch, Outline
+from odt_cli.tree.show.outline import Outline
 from odt_cli.tree.show.wrapping import wrapped
 
 _FOOTNOTE_WIDTH = 100  # characters
@@ -31,9 +31,7 @@ def as_text(outline: Outline) -> str:
     return "\n".join(lines)
 
 
-def as_rule(path: Sequence[Branch]) -> str:
-    """The conditions on a path, with nothing cut short."""
-    conditions = [branch.condition for branch in path]
+def as_rule(conditions: Sequence[str]) -> str:
     if len(conditions) > 1:
         conditions = [f"({condition})" if " or " in condition else condition for condition in conditions]
     return " and ".join(conditions) or "always"
@@ -41,11 +39,12 @@ def as_rule(path: Sequence[Branch]) -> str:
 
 def as_rules(outline: Outline) -> str:
     """One line a leaf. Exactly one rule holds for any training row."""
-    return "\n".join(
-        one_line(f"if {as_rule(path)} then {_verdict(node)}" if path else f"always {_verdict(node)}")
-        for path, node in outline.walk()
-        if not node.branches
-    )
+    lines = []
+    for path, node in outline.walk():
+        if not node.branches:
+            rule = as_rule([branch.condition for branch in path])
+            lines.append(one_line(f"if {rule} then {_verdict(node)}" if path else f"{rule} {_verdict(node)}"))
+    return "\n".join(lines)
 
 
 def as_dot(outline: Outline) -> str:
