@@ -114,7 +114,11 @@ def _likeness(rows: list[Row], schema: Schema) -> float:
     """How well split rows fit a model. Its names outweigh any regularity, and its width breaks a tie."""
     names = set(map(name_key, schema.names))
     split = [row for row in rows if len(row) > 1]
-    n_names = max((len(names.intersection(map(name_key, row))) for row in split[:_MOST_TITLES]), default=0)
+    n_names = 0
+    for row in split[:_MOST_TITLES]:
+        n_names = max(n_names, len(names.intersection(map(name_key, row))))
+        if n_names > 1 and 2 * n_names > len(names):
+            break  # this is the header, and the rows of a wide table are slow to go through
     if n_names > 1:
         return 2.0 * n_names
     return 0.01 if split and len(split[-1]) in map(len, schema.layouts()) else 0.0

@@ -14,6 +14,7 @@ from odt_cli.tables.columns import Mark, Order, Schema, unnamed
 from odt_cli.tables.spellings import tidy
 
 Cells = Any  # a one-dimensional numpy array, or an Arrow array
+_SPACING = re.compile(r"[\s_]+")
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def naming(source: str | None) -> Iterator[None]:
 
 
 def name_key(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", tidy(name)).casefold()
+    return _SPACING.sub(" ", tidy(name)).casefold()
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:

@@ -46,12 +46,15 @@ def category_finder(
     """
     exact = {name: position for position, name in enumerate(categories)}
     missing_words = {"", *(MISSING if missing is None else missing)}
-    looser = []
-    for key in (without_zero_decimals, _caseless, _as_rewritten):
-        holders: dict[str, list[int]] = {}
-        for position, name in enumerate(categories):
-            holders.setdefault(key(name), []).append(position)
-        looser.append((key, holders))
+    looser: dict[Callable[[str], str], dict[str, list[int]]] = {}  # made when needed: most cells are exact
+
+    def holders(key: Callable[[str], str]) -> dict[str, list[int]]:
+        if key not in looser:
+            by_spelling: dict[str, list[int]] = {}
+            for position, name in enumerate(categories):
+                by_spelling.setdefault(key(name), []).append(position)
+            looser[key] = by_spelling
+        return looser[key]
 
     def find(cell: str | None) -> int:
         spelling = tidy(cell or "")
@@ -59,8 +62,8 @@ def category_finder(
             return exact[spelling]
         if spelling in missing_words:
             return len(categories)
-        for key, holders in looser:
-            if len(found := holders.get(key(spelling), [])) == 1:
+        for key in (without_zero_decimals, _caseless, _as_rewritten):
+            if len(found := holders(key).get(key(spelling), [])) == 1:
                 return found[0]
         return len(categories) + 1
 

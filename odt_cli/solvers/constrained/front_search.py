@@ -205,7 +205,7 @@ class FrontSearch:
         A solved threshold bounds all others: more rows never cost less, and a row adds at most its influence.
         Intervals are halved whatever the limit is, so that a search with a wider one meets the same rows again.
         """
-        ledger, column = self._ledger, self._ledger.values[rows, feature]
+        ledger, column = self._ledger, self._ledger.values[:, feature][rows]
         self._effort.spend(2 * _WORK_A_STEP + 50 * len(rows))
         order = np.argsort(column, kind="stable")
         column, ordered = column[order], rows[order]
@@ -240,8 +240,8 @@ class FrontSearch:
 
     def _sides(self, rows: np.ndarray, test: Test) -> tuple[np.ndarray, np.ndarray]:
         feature, threshold = test
-        goes_left = self._ledger.values[rows, feature] <= np.float64(threshold)
-        return rows[goes_left], rows[~goes_left]
+        goes_left = self._ledger.values[:, feature][rows] <= np.float64(threshold)
+        return rows.compress(goes_left), rows.compress(~goes_left)
 
     def _totals(self, rows: np.ndarray) -> Totals:
         self._effort.spend(_WORK_A_STEP + 20 * len(rows))

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -53,7 +54,7 @@ class _Indicator:
         return {self.split: Float32Test(position, 0.5, is_swapped=True)}
 
     def encoded(self, column: Column) -> np.ndarray:
-        return self.split.goes_left(column).astype(np.float32)
+        return self.split.goes_left(column)
 
 
 class _Measure:
@@ -80,14 +81,18 @@ class _Measure:
         }
 
     def encoded(self, column: Column) -> np.ndarray:
+        n_passed = np.zeros(len(column.values), np.min_scalar_type(len(self.cuts)))
+        for threshold in self.cuts:
+            n_passed += ~replace(self.splits[0], threshold=threshold).goes_left(column)
+        cuts = np.array(list(self.cuts.values()))
+        least, most = np.append(-_LARGEST, _next_above(cuts)), np.append(cuts, _LARGEST)
         values = as_float32(column.values * (column.tick / self.unit))
-        for threshold, cut in self.cuts.items():
-            goes_left = replace(self.splits[0], threshold=threshold).goes_left(column)
-            values = np.where(goes_left, np.minimum(values, cut), np.maximum(values, _next_above(cut)))
-        return np.where(column.missing(), np.float32(math.nan), values)
+        np.clip(values, least.take(n_passed), most.take(n_passed), out=values)
+        values[column.missing()] = math.nan
+        return values
 
 
-def _next_above(number: np.float32) -> np.float32:
+def _next_above(number: Any) -> Any:
     return np.nextafter(number, np.float32(math.inf))
 
 
@@ -109,25 +114,24 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> pd.DataFrame:
         rows = read_rows(self.sheet_of(X), self.model.schema)
-        columns = [output.encoded(rows.columns[output.feature.name]) for output in self._outputs()]
-        matrix = np.column_stack(columns or [np.zeros(rows.n_rows, dtype=np.float32)])
+        names = self.get_feature_names_out()
+        matrix = np.zeros((rows.n_rows, len(names)), np.float32, order="F")
+        for at, output in enumerate(self._outputs):
+            matrix[:, at] = output.encoded(rows.columns[output.feature.name])
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(matrix, index, self.get_feature_names_out())
+        return pd.DataFrame(matrix, index, names, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """scikit-learn wants at least one column, even for a tree that is one leaf."""
-        return np.array(
-            distinct_names(output.name for output in self._outputs()) or ["constant"], dtype=object
-        )
+        return np.array(distinct_names(output.name for output in self._outputs) or ["constant"], dtype=object)
 
     def tests(self) -> dict[Split, Float32Test]:
         """Each of the model's splits as a test on the transformed columns."""
         return {
-            split: test
-            for at, output in enumerate(self._outputs())
-            for split, test in output.tests(at).items()
+            split: test for at, output in enumerate(self._outputs) for split, test in output.tests(at).items()
         }
 
+    @cached_property
     def _outputs(self) -> list[_Indicator | _Measure]:
         """In the order of the table's columns."""
         outputs: list[_Indicator | _Measure] = []

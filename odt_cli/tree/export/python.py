@@ -6,6 +6,7 @@ Every name and text of the user's is written by `ascii`, so it stays text in a f
 import ast
 import inspect
 from collections.abc import Iterator
+from functools import cache
 from types import ModuleType
 
 from odt_cli.tables import spellings
@@ -118,6 +119,7 @@ def _reader(feature: Feature) -> str:
     return f"{name}({', '.join(given)})"
 
 
+@cache
 def _imports_and_body(module: ModuleType) -> tuple[list[str], str]:
     """A module's imports from the standard library, and all that follows its imports."""
     source = inspect.getsource(module)
