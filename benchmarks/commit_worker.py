@@ -7,7 +7,6 @@ import json
 import sys
 
 import numpy as np
-from numba.core import event
 
 from benchmarks.repeats import repeated
 from odt_cli.datasets.problem import Problem
@@ -22,11 +21,9 @@ def main(path: str, options: str) -> None:
         results.append(solve(problem, Options(**json.loads(options))))
         return results[-1].seconds
 
-    with event.install_recorder("numba:compile") as compilations:
-        repeated(solved)
+    repeated(solved)
     best = min(results, key=lambda result: result.seconds)
-    answer = {"seconds": best.seconds, "error": best.error, "status": best.status}
-    print(json.dumps(answer | {"compiled": bool(compilations.buffer)}))
+    print(json.dumps({"seconds": best.seconds, "error": best.error, "status": best.status}))
 
 
 if __name__ == "__main__":

@@ -58,7 +58,6 @@ def at_commit(commit: str | None, problem: Problem, **options: Any) -> CommitRes
                 folder=ROOT if commit is None else checkout(commit),  # its odt_cli is found first
                 environment=os.environ | {"PYTHONPATH": str(ROOT)},
             )
-            answer = json.loads(run.output.splitlines()[-1])
-            if not answer.pop("compiled"):
+            if "Compiling" not in run.notices:
                 break
-    return CommitResult(**answer, peak=run.peak)
+    return CommitResult(**json.loads(run.output.splitlines()[-1]), peak=run.peak)

@@ -1,6 +1,6 @@
 """Deep trees with `auto`."""
 
-from benchmarks.harness import ours, show, target, theirs
+from benchmarks.harness import headline, ours, show, target, theirs
 from benchmarks.inputs import binarised, files
 from odt_cli.fitting.named import load, suite
 
@@ -27,6 +27,12 @@ def depth_9() -> None:
     show("The paper's 23 datasets at depth 9", rows)
     target(
         "all proved, in under 30 s together", all(row["proved"] == 23 and row["total s"] < 30 for row in rows)
+    )
+    proved, seconds = min(row["proved"] for row in rows), max(row["total s"] for row in rows)
+    headline(
+        "The paper's 23 datasets at depth 9",
+        "",
+        f"{proved} proved, in {seconds:.1f} s together (the worst of 5 seeds)",
     )
 
 

@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from numba.core import event
-
 from benchmarks.pages import headline as headline
 from benchmarks.pages import note as note
 from benchmarks.pages import show as show
@@ -23,6 +21,7 @@ from odt_cli.datasets.problem import Problem
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Result
 from odt_cli.solvers.solve import solve
+from odt_cli.support import compilations
 
 ROOT = Path(__file__).parents[1]
 PEERS_PYTHON = os.environ.get("ODT_PEERS_PYTHON", ".venv-peers/bin/python")
@@ -69,9 +68,9 @@ def ours(problem: Problem, **options: Any) -> Result:
 
 def fastest(call: Callable[[], Any]) -> float:
     """A first call may import and compile, so it counts only if it is long and did not compile."""
-    with event.install_recorder("numba:compile") as compilations:
-        first = timeit.timeit(call, number=1)
-    if first > _LONG and not compilations.buffer:
+    n_compiled = len(compilations.announced)
+    first = timeit.timeit(call, number=1)
+    if first > _LONG and len(compilations.announced) == n_compiled:
         return first
     return min(repeated(lambda: timeit.timeit(call, number=1)))
 

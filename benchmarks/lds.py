@@ -3,7 +3,7 @@
 import csv
 from statistics import geometric_mean
 
-from benchmarks.harness import ours, show, target, theirs
+from benchmarks.harness import headline, ours, show, target, theirs
 from odt_cli.fitting.named import load
 from odt_cli.solvers.result import Result
 from odt_cli.support.resources import DATA
@@ -54,13 +54,16 @@ def speed() -> None:
                     "s to that": seconds_to(result, error),
                     "odt, 3 s": at_3_seconds,
                     "million calls/s": rate / 1e6,
-                    "times the authors'": rate / (AUTHORS_CALLS[name] / 30),
+                    "times as fast": rate / (AUTHORS_CALLS[name] / 30),
                     "pytrees-rs errors": peer.error,
                     "in s": peer.seconds,
                     "odt s to that": seconds_to(result, peer.error),
                 }
             )
-    show("lds --schedule inc --depth 9", rows)
+    show(
+        "lds --schedule inc --depth 9; times as fast is in calls a second, beside the authors' program", rows
+    )
     target(f"the paper's 90 s error within 3 s on {sum(reached)} of {len(reached)} datasets", all(reached))
-    mean = geometric_mean(row["times the authors'"] for row in rows)
+    mean = geometric_mean(row["times as fast"] for row in rows)
     target(f"calls a second, geometric mean: {mean:.0f} times the authors', at least 20", mean >= 20)
+    headline("`lds` at depth 9, calls a second", "its authors' program", f"{mean:.0f} times as fast")

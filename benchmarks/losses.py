@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from benchmarks.harness import ours, show, target, theirs
+from benchmarks.harness import headline, ours, show, target, theirs
 from benchmarks.inputs import FOLDER, binarised
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting.named import load
@@ -110,6 +110,7 @@ def against_pystreed() -> None:
         show(title, rows)
         mean = geometric_mean(row["times as fast"] for row in rows if row["pystreed s"] > _WORTH_TIMING)
         target(f"{title}: {mean:.0f} times as fast (geometric mean), at least {wanted}", mean >= wanted)
+        headline(f"{title}: proof at depths 4 and 5, 0/1 data", "pystreed", f"{mean:.0f} times as fast")
 
 
 def every_threshold() -> None:
@@ -138,6 +139,11 @@ def every_threshold() -> None:
     show(f"Squared error over every threshold at depth 3; CODTree's times are scaled by {scale:.2f}", rows)
     mean = geometric_mean(row["times as fast"] for row in rows)
     target(f"{mean:.1f} times as fast (geometric mean), at least 8", mean >= 8)
+    headline(
+        "Squared error: proof at depth 3, every threshold",
+        "CODTree (scaled times)",
+        f"{mean:.1f} times as fast",
+    )
     normal = treatments(np.random.default_rng(0).normal(size=(2000, 10)), 3, "2,000 x 10 normal")
     for problem, depth, limit in (
         (regression("grid"), 3, 20),

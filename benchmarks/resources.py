@@ -3,10 +3,11 @@
 import subprocess
 import sys
 import time
+from statistics import geometric_mean
 
 import psutil
 
-from benchmarks.harness import note, ours, show, target
+from benchmarks.harness import headline, note, ours, show, target
 from benchmarks.inputs import files
 from odt_cli.fitting.named import load
 
@@ -35,6 +36,8 @@ def threads() -> None:
         "at least 1.6 times as fast on each",
         all(row["times as fast"] >= 1.6 for row in rows if row["1 thread s"] > 1),
     )
+    mean = geometric_mean(row["times as fast"] for row in rows)
+    headline("Proof on two threads", "one thread", f"{mean:.1f} times as fast")
 
 
 def memory() -> None:

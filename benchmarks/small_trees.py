@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import PEERS_PYTHON, ours, show, target, theirs
+from benchmarks.harness import PEERS_PYTHON, ROOT, headline, ours, show, target, theirs
 from benchmarks.inputs import files
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting.named import load
@@ -49,7 +49,7 @@ def races(tables: Iterable[Problem]) -> Iterator[dict[str, Any]]:
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=Path(__file__).parents[1], **pipes) as worker,
+        subprocess.Popen(command, cwd=ROOT, **pipes) as worker,
     ):
         assert worker.stdin and worker.stdout
         path = Path(folder, "problem.pickle")
@@ -65,6 +65,7 @@ def races(tables: Iterable[Problem]) -> Iterator[dict[str, Any]]:
                     "share": share,
                     "odt s": result.seconds,
                     "imodels s": peer["seconds"],
+                    "times as fast": peer["seconds"] / result.seconds,
                     "odt proved": result.status == "optimal",
                     "imodels proved": peer["optimal"],
                     "odt objective": round(result.objective, 6),
@@ -88,12 +89,14 @@ def judge(rows: list[dict[str, Any]]) -> None:
     target(
         f"odt's time less imodels' is at most {lag * 1000:.1f} ms where that proves, at most 5", lag <= 0.005
     )
-    ratios = [row["imodels s"] / row["odt s"] for row in proved if row["imodels s"] > 0.25]
+    ratios = [row["times as fast"] for row in proved if row["imodels s"] > 0.25]
     mean = geometric_mean(ratios)
     target(
         f"{mean:.0f} times as fast on the {len(ratios)} proofs that take imodels over 0.25 s, at least 10",
         mean >= 10,
     )
+    result = f"{n_ours} proofs to its {len(proved)}; {mean:.0f} times as fast where it takes over 0.25 s"
+    headline(f"A cost on leaves, any depth: {len(rows)} cases, {SECONDS:g} s each", "imodels", result)
 
 
 def leaf_costs() -> None:

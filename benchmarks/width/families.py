@@ -55,10 +55,12 @@ def with_gaps(table: pd.DataFrame) -> pd.DataFrame:
     return table.mask(gaps)
 
 
-def with_categories(table: pd.DataFrame, count: int) -> pd.DataFrame:
+def with_categories(
+    table: pd.DataFrame, count: int, sizes: tuple[int, ...] = _CATEGORY_SIZES
+) -> pd.DataFrame:
     """The first `count` columns become words, whose order says nothing."""
     random, table = np.random.default_rng(0), table.copy()
-    for name, size in zip(table.columns[:count], _CATEGORY_SIZES, strict=False):
+    for name, size in zip(table.columns[:count], sizes, strict=False):
         words = np.array([f"kind_{code}" for code in random.permutation(size)])
         table[name] = words[pd.qcut(table[name], size, labels=False)]
     return table

@@ -12,7 +12,7 @@ from odt_cli import OptimalTreeClassifier
 from odt_cli.solvers.options import ALGORITHMS
 from odt_cli.support.errors import InputError
 
-PATIENCE = 10  # seconds, for both sides
+PATIENCE = 5  # seconds, for both sides
 _ITOCT_SECONDS = 1  # it proves none of these, so the question is whether it stops in time
 _GREEDY_PEERS = {"cart": "scikit-learn-gini", "c45": "scikit-learn-entropy"}
 _PAPER_PEERS = {"dl85": "pytrees-dl85-plain", "lds": "pytrees-lds-plain"}
