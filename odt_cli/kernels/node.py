@@ -29,6 +29,8 @@ class Rules(Struct):
         int  # the most that the rows of a leaf short of the minimum support or weight can have
     )
     screens: bool  # at depth 2 a close lower bound is much cheaper than the optimum
+    screen_up_to: int  # a higher bound than this is of no use to the screen's caller
+    screen_tolerance: int  # how far below the optimum it may stay, to save time
     criterion: Criterion
     stop_flag: Span
     claims: Span  # common to all threads: which of the root's candidates one of them has taken

@@ -30,17 +30,20 @@ def first_side(level: Level) -> int:
 @kernel
 def visit_side(level: Level, stage: int, side: int, depth: int, cut: int, by_budget: bool) -> int:
     """Make that side the next level, and return the `upper` to search it below; or `SKIP`."""
-    choice = level.choice
+    choice, rules = level.choice, level.node.rules
     if stage == RELAX:
-        upper = _upper_without_support(level, side, cut, by_budget)
-    elif stage == BOUND and by_budget and choice.has_neighbours:
+        known = choice.least_nearby[side]
+        upper = _upper_for_neighbours(level, side, cut, known) if _relaxes(level) else SKIP
+    elif stage == BOUND and choice.has_neighbours and (by_budget or not _relaxes(level)):
         upper = _upper_for_neighbours(level, side, cut, choice.bound[side])
+        if upper != SKIP and depth == 3 and rules.screens:
+            return _visit_screen(level, side, upper)
     elif is_ruled_out(level, cut):
         upper = SKIP
     elif stage == BOUND and by_budget:
         return _visit_with_half(level, side, cut)
     elif stage == BOUND:
-        return _visit_screen(level, side, depth)
+        return _visit_screen(level, side, choice.leaf_loss[side]) if depth == 3 and rules.screens else SKIP
     else:
         # Slack buys a stronger bound than this test needs, which rules out similar ones. Under a budget it is too dear.
         upper = cut - choice.bound[1 - side] + (0 if by_budget else level.search.slack)
@@ -50,25 +53,22 @@ def visit_side(level: Level, stage: int, side: int, depth: int, cut: int, by_bud
 
 
 @inline
-def _upper_without_support(level: Level, side: int, cut: int, by_budget: bool) -> int:
+def _relaxes(level: Level) -> bool:
     """Without the minimum support a side is quicker to solve, and its bound holds for its neighbours too:
 
     optimum(S + more rows) >= relaxed optimum(S + more rows) >= relaxed optimum(S)
     """
-    node, choice = level.node, level.choice
-    has_small_support = 1 < node.rules.min_support <= node.n_rows // _SMALL_SUPPORT
-    if not (choice.has_neighbours and node.rules.relaxation and has_small_support):
-        return SKIP
-    if by_budget:
-        return _upper_for_neighbours(level, side, cut, choice.least_nearby[side])
-    return SKIP if is_ruled_out(level, cut) else choice.leaf_loss[side]
+    rules = level.node.rules
+    has_small_support = 1 < rules.min_support <= level.node.n_rows // _SMALL_SUPPORT
+    return level.choice.has_neighbours and rules.relaxation and has_small_support
 
 
 @inline
 def _upper_for_neighbours(level: Level, side: int, cut: int, known: int) -> int:
-    """Far enough for one side to rule out, on its own, all the thresholds beyond it.
+    """Far enough for one side to rule out, on its own, all the thresholds beyond it. Further would be wasted.
 
     Their sides hold this one, so (ConTree) such a threshold costs at least `bound[side] + least_nearby[1 - side]`.
+    That makes a side worth its visit even when the test itself has been ruled out.
     """
     enough = cut - level.choice.least_nearby[1 - side]
     return enough if known < enough else SKIP
@@ -89,10 +89,9 @@ def _visit_with_half(level: Level, side: int, cut: int) -> int:
 
 
 @inline
-def _visit_screen(level: Level, side: int, depth: int) -> int:
-    """Asked only to beat what is known of a side, the depth-2 solver stops at its screen."""
+def _visit_screen(level: Level, side: int, enough: int) -> int:
+    """Asked only to beat what is known of a side, the depth-2 solver stops at its screen, which goes up to `enough`."""
     choice = level.choice
-    if depth != 3 or not level.node.rules.screens:
-        return SKIP
+    level.node.rules.screen_up_to = enough
     descend(level, choice.candidate, side, choice.leaf_loss[side])
     return max(choice.bound[side], least_cost_of(level.child, 1)) + 1

@@ -1,4 +1,4 @@
-"""Optimal trees of depth 1 and 2 over every threshold: bisect all features together, `PROBES` candidates a round."""
+"""Optimal trees of depth 1 and 2 over every threshold: bisect all features together, a vector of candidates a round."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from odt_cli.kernels.lists.intervals import (
     push,
     take_interval,
 )
-from odt_cli.kernels.lists.list_node import PROBES, ListNode
+from odt_cli.kernels.lists.list_node import ListNode
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
@@ -21,67 +21,78 @@ from odt_cli.tree.flat import LEAF
 
 Probe = Any  # a record of the type `PROBE`
 _TOLERANCE = 0.25  # of a row's mean loss: how far below the optimum a bound may be
+# Rounds. A node that takes more has many thresholds that nearly tie, as when all that is left to fit is noise.
+_PATIENCE = 8
 
 
 @solve_shallow.register(ListNode)
 def _solve_shallow(node: ListNode, leaves: int, lower: int, upper: int, branch: Span) -> int:
     if leaves > 2:
         start_probing(node.rules.loss, node)
-    branch[0] = 0
     if node.rules.screens and upper == lower + 1 and not node.is_shared:
         # Any bound above `lower` would do, so the caller is after the best that the screen alone can give.
-        bound = _bisect(node, leaves, lower, leaf_loss(node), branch, False)
-        if bound == ABORTED or bound >= upper:
+        bound = _bisect(node, leaves, lower, max(upper, node.rules.screen_up_to), branch, True)
+        if bound == ABORTED or bound >= upper or branch[0]:
             return bound
-    best = upper
-    if leaf_loss(node) < upper:
-        best = leaf_loss(node)
-        set_leaf(branch)
-    return _bisect(node, leaves, lower, best, branch, True)
+    return _bisect(node, leaves, lower, upper, branch, False)
 
 
 @kernel
-def _bisect(node: ListNode, leaves: int, lower: int, best: int, branch: Span, confirms: bool) -> int:
-    """The least cost below `best`, with its tree; or, unless it `confirms`, only a lower bound on that cost."""
+def _bisect(node: ListNode, leaves: int, lower: int, upper: int, branch: Span, is_screen: bool) -> int:
+    """The least cost below `upper`, with its tree. A screen may instead give a lower bound on that cost, and no tree.
+
+    `branch` costs `best`, or is empty. Every candidate that has been passed over costs at least `aim`.
+    """
+    rules, best = node.rules, min(upper, leaf_loss(node))
+    branch[0] = 0
+    if best < upper:
+        set_leaf(branch)
+    aim, n_rounds = best, 0
     # Three leaves can lie in two ways, and neighbours bound each other well only within one of them.
     for left in range(max(1, leaves - 2), min(leaves - 1, 2) + 1):
         stump_0, stump_1 = left == 2, leaves - left == 2
         open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
-        while best > lower:
-            cut = best - node.rules.leaf_cost
-            n_probes = _choose_probes(node, cut)
+        while aim > lower:
+            n_probes = _choose_probes(node, aim - rules.leaf_cost)
             if n_probes == 0:
                 break
             _mark_rows(node, n_probes)
-            score_probes(node.rules.loss, node, n_probes, stump_0, stump_1, cut)
-            if peek(node.rules.stop_flag, 0):
+            score_probes(rules.loss, node, n_probes, stump_0, stump_1, aim - rules.leaf_cost)
+            if peek(rules.stop_flag, 0):
                 return ABORTED
-            if confirms:
+            probe = node.workspace.probes[_cheapest_probe(node, n_probes)]
+            if probe.is_exact or not is_screen:
                 best = _keep_best_probe(node, n_probes, stump_0, stump_1, best, branch)
+                aim = min(aim, best)
             else:
                 # Aiming a little lower than any probe rules out the thresholds that nearly tie.
-                probe = _cheapest_probe(node, n_probes)
-                loss = node.workspace.probes[probe].cost_0 + node.workspace.probes[probe].cost_1
-                best = min(best, loss + node.rules.leaf_cost - int(loss * _TOLERANCE / node.n_rows))
+                loss = probe.cost_0 + probe.cost_1
+                aim = min(aim, loss + rules.leaf_cost - int(loss * _TOLERANCE / node.n_rows))
+            n_rounds += 1
+            if is_screen and n_rounds == _PATIENCE:
+                aim = max(lower, aim - rules.screen_tolerance)
             _divide_at_probes(node, n_probes)
-    return best
+    if aim < best:
+        branch[0] = 0
+    return aim
 
 
 @kernel
 def _choose_probes(node: ListNode, cut: int) -> int:
     """Fill `batch` with intervals, and `probes` with candidates from them, both in ascending order."""
     batch, probes = node.workspace.batch, node.workspace.probes
-    n_taken, most = 0, PROBES // 4 if node.is_shared else PROBES
-    while n_taken < most and take_interval(node, cut, batch[PROBES:]):
+    n_lanes, spare = len(probes), batch[len(probes) :]
+    n_taken, most = 0, n_lanes // 4 if node.is_shared else n_lanes
+    while n_taken < most and take_interval(node, cut, spare):
         place = n_taken
-        while place and batch[place - 1].low > batch[PROBES].low:
+        while place and batch[place - 1].low > spare[0].low:
             copy_interval(batch[place], batch[place - 1])
             place -= 1
-        copy_interval(batch[place], batch[PROBES])
+        copy_interval(batch[place], spare[0])
         n_taken += 1
     n_probes = 0
     for place in range(n_taken):
-        interval, lanes = batch[place], (PROBES - n_probes) // (n_taken - place)
+        interval, lanes = batch[place], (n_lanes - n_probes) // (n_taken - place)
         candidate = interval.low - 1
         for lane in range(1, lanes + 1):
             if candidate < interval.high:

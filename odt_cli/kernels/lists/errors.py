@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from odt_cli.kernels.impurity import impurity
-from odt_cli.kernels.lists.error_stumps import find_runs, score_leaves, score_stumps
+from odt_cli.kernels.lists.error_stumps import score_stumps
+from odt_cli.kernels.lists.error_sweep import PROBES, Tallies, score_leaves
 from odt_cli.kernels.lists.interface import (
     confirm_probe,
     is_heavy_enough,
@@ -13,27 +14,44 @@ from odt_cli.kernels.lists.interface import (
     score_probes,
     start_probing,
 )
-from odt_cli.kernels.lists.list_node import PROBES, ListNode, influence_of, n_features
+from odt_cli.kernels.lists.list_node import ListNode, influence_of, n_features
+from odt_cli.kernels.lists.runs import BLOCK, find_runs, first_block
+from odt_cli.kernels.lists.two_class_stumps import (
+    has_two_even_classes,
+    invert_negative_marks,
+    score_two_class_stumps,
+)
 from odt_cli.kernels.losses.error_count import ErrorCount
-from odt_cli.kernels.machine.scalars import peek
+from odt_cli.kernels.machine.compiling import kernel
+from odt_cli.kernels.machine.scalars import lowest_bit, peek
 from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.node import NO_CANDIDATE
+
+_NARROW_ROWS = 1 << 15
 
 
 @purest_threshold.register(ErrorCount)
 def _purest_threshold(loss: ErrorCount, node: ListNode, feature: int) -> tuple[float, int]:
-    runs, on_side_0 = node.workspace.depth_two, node.workspace.sums_0
+    workspace, on_side_0 = node.workspace, node.workspace.sums_0
     lowest, chosen = math.inf, NO_CANDIDATE
     clear(on_side_0, len(on_side_0))
+    find_runs(node, feature)
     first = begin = node.start[feature]
-    for run in range(find_runs(node, feature, 0)):
-        end, label = runs.run_end[run], runs.run_label[run]
-        on_side_0[max(label, ~label)] += influence_of(node, begin, end)
-        begin = end
-        if label >= 0 and min(end - first, node.n_rows - (end - first)) >= node.rules.min_support:
-            score = impurity(node.rules.criterion, on_side_0, 1, node.sums)
-            if score < lowest:
-                lowest, chosen = score, end - 1
+    for number in range((node.start[feature + 1] - first + BLOCK - 1) // BLOCK):
+        block = workspace.depth_two.blocks[first_block(node, feature) + number]
+        run_ends = block.changes | block.boundaries
+        while run_ends:
+            place = lowest_bit(run_ends)
+            run_ends &= run_ends - 1
+            end = first + number * BLOCK + place + 1
+            on_side_0[workspace.kinds[node.rows[begin]]] += influence_of(node, begin, end)
+            begin = end
+            is_legal = min(end - first, node.n_rows - (end - first)) >= node.rules.min_support
+            if block.boundaries >> place & 1 and is_legal:
+                score = impurity(node.rules.criterion, on_side_0, 1, node.sums)
+                if score < lowest:
+                    lowest, chosen = score, end - 1
+    node.rules.work += 2 * (node.start[feature + 1] - first)
     return lowest, chosen
 
 
@@ -49,26 +67,38 @@ def _is_heavy_enough(loss: ErrorCount, sums: Span) -> bool:
 
 @start_probing.register(ErrorCount)
 def _start_probing(loss: ErrorCount, node: ListNode) -> None:
-    run_start = node.workspace.depth_two.run_start
-    run_start[0] = 0
     for feature in range(n_features(node)):
-        run_start[feature + 1] = find_runs(node, feature, run_start[feature])
+        find_runs(node, feature)
 
 
 @score_probes.register(ErrorCount)
 def _score_probes(
     loss: ErrorCount, node: ListNode, n_probes: int, stump_0: bool, stump_1: bool, cut: int
 ) -> None:
-    sweep, leaf_cost = node.workspace.depth_two, node.rules.leaf_cost
-    score_leaves(node)
+    if node.workspace.even_influence and node.n_rows < _NARROW_ROWS:
+        _score_in(node.workspace.depth_two.narrow, node, n_probes, stump_0, stump_1)
+    else:
+        _score_in(node.workspace.depth_two.wide, node, n_probes, stump_0, stump_1)
+
+
+@kernel
+def _score_in(tallies: Tallies, node: ListNode, n_probes: int, stump_0: bool, stump_1: bool) -> None:
+    score_leaves(node, tallies)
+    if has_two_even_classes(node):
+        invert_negative_marks(node)
     for feature in range(n_features(node) if stump_0 or stump_1 else 0):
-        if not peek(node.rules.stop_flag, 0):
-            score_stumps(node, feature)
+        if peek(node.rules.stop_flag, 0):
+            return
+        if has_two_even_classes(node):
+            score_two_class_stumps(node, tallies, feature)
+        else:
+            score_stumps(node, tallies, feature)
+    scale, leaf_cost = max(1, node.workspace.even_influence), node.rules.leaf_cost
     for lane in range(n_probes):
-        probe, weight = node.workspace.probes[lane], sweep.weight_0[lane]
-        leaf_0, leaf_1 = sweep.leaf_correct[lane], sweep.leaf_correct[PROBES + lane]
-        worth_0 = max(0, sweep.stump_correct[lane] - leaf_0 - leaf_cost) if stump_0 else 0
-        worth_1 = max(0, sweep.stump_correct[PROBES + lane] - leaf_1 - leaf_cost) if stump_1 else 0
+        probe, weight = node.workspace.probes[lane], scale * tallies.weight_0[lane]
+        leaf_0, leaf_1 = scale * tallies.leaf_correct[lane], scale * tallies.leaf_correct[PROBES + lane]
+        worth_0 = max(0, scale * tallies.stump_correct[lane] - leaf_0 - leaf_cost) if stump_0 else 0
+        worth_1 = max(0, scale * tallies.stump_correct[PROBES + lane] - leaf_1 - leaf_cost) if stump_1 else 0
         probe.influence, probe.is_exact = weight, True
         probe.cost_0, probe.splits_0 = weight - leaf_0 - worth_0, worth_0 > 0
         probe.cost_1, probe.splits_1 = node.influence - weight - leaf_1 - worth_1, worth_1 > 0

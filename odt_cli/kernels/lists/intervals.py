@@ -31,6 +31,8 @@ from odt_cli.kernels.node import (
 Interval = Any  # a record of the type `INTERVAL`
 Pair = tuple[int, int]  # by side
 _FEW = 4  # entries
+_MOST_RANKED = 1024  # with more intervals the search goes depth first, which keeps them few
+_MARGIN_OVER_TOLERANCE = 8
 _UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been started
 
 
@@ -50,6 +52,7 @@ def open_intervals(node: ListNode, undivided: int, share: int) -> None:
     pieces, least = (1 if share == PRIVATE else PIECES), node.rules.min_support
     known = undivided if node.rules.similarity else 0
     node.share, node.n_intervals, node.has_probe, node.least = share, 0, False, 0
+    node.n_probed = 0
     for feature in range(len(node.start) - 2, -1, -1):
         low = node.start[feature] + least - 1
         size = min(node.start[feature + 1], node.start[feature] + node.n_rows - least) - low
@@ -59,6 +62,7 @@ def open_intervals(node: ListNode, undivided: int, share: int) -> None:
             interval.low, interval.high = low + size * piece // pieces, low + size * (piece + 1) // pieces - 1
             interval.least_0, interval.intercept_0 = 0, known - node.influence
             interval.least_1, interval.intercept_1 = 0, known
+            interval.cost_before = interval.cost_after = NO_COST
             node.n_intervals += 1
 
 
@@ -92,6 +96,7 @@ def copy_interval(target: Interval, source: Interval) -> None:
     target.before_low, target.up_to_high = source.before_low, source.up_to_high
     target.least_0, target.intercept_0 = source.least_0, source.intercept_0
     target.least_1, target.intercept_1 = source.least_1, source.intercept_1
+    target.cost_before, target.cost_after = source.cost_before, source.cost_after
 
 
 @inline
@@ -106,6 +111,11 @@ def _narrow(node: ListNode, interval: Interval, cut: int) -> None:
     low, high, before_low, up_to_high = interval.low, interval.high, interval.before_low, interval.up_to_high
     if too_light >= up_to_high or too_heavy <= before_low:
         high = low - 1
+    elif node.workspace.even_influence:
+        each = node.workspace.even_influence
+        too_low, too_high = max(0, (too_light - before_low) // each), max(0, (up_to_high - too_heavy) // each)
+        low, before_low = low + too_low, before_low + too_low * each
+        high, up_to_high = high - too_high, up_to_high - too_high * each
     while low <= high and (
         before_low + influence[rows[low]] <= too_light or not ends_group(node, feature, low)
     ):
@@ -135,6 +145,7 @@ def divide(node: ListNode, held: Span, candidate: int, influence: int, costs: Pa
     copy_interval(below, above)
     below.high, below.up_to_high = candidate - 1, influence - node.workspace.influence[node.rows[candidate]]
     above.low, above.before_low = candidate + 1, influence
+    below.cost_after = above.cost_before = costs[0] + costs[1]
     if node.rules.similarity:
         below.intercept_0, above.intercept_1 = (
             max(below.intercept_0, costs[0] - influence),
@@ -162,12 +173,16 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
         )
         divide(node, node.in_hand, choice.candidate, node.probe_influence, costs, supersets)
         push(node, interval)
+    if node.share == PRIVATE and 1 < node.n_intervals <= _MOST_RANKED:
+        _raise_most_promising(node, cut)
     node.has_probe = take_interval(node, cut, node.in_hand)
     if not node.has_probe:
         node.least = cut
         return False
     choice.candidate = candidate_from(node, interval, _roundest(interval.low, interval.high))
     choice.test = node.tests[choice.candidate]
+    node.n_probed, node.cut = node.n_probed + 1, cut
+    node.rules.screen_tolerance = _margin(interval, cut) // _MARGIN_OVER_TOLERANCE
     choice.has_neighbours = node.tests[min(interval.low + _FEW, interval.high)] != node.tests[interval.high]
     choice.relaxed[0] = choice.relaxed[1] = 0
     if node.rules.side_bounds:
@@ -179,6 +194,28 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
     choice.bound[0] = max(interval.least_0, interval.intercept_0 + node.probe_influence)
     choice.bound[1] = max(interval.least_1, interval.intercept_1 - node.probe_influence)
     return True
+
+
+@inline
+def _margin(interval: Interval, cut: int) -> int:
+    """A guess at how far the interval's candidates are above the cut, from the probes next to it."""
+    nearby = min(interval.cost_before, interval.cost_after)
+    return cut // 8 if nearby == NO_COST else max(0, nearby - cut)
+
+
+@inline
+def _raise_most_promising(node: ListNode, cut: int) -> None:
+    """Put on top the interval with a low bound and cheap probes next to it. An early good tree saves many probes."""
+    intervals, chosen, lowest = node.intervals, 0, NO_COST
+    for place in range(node.n_intervals):
+        interval = intervals[place]
+        key = interval.least_0 + interval.least_1 + _margin(interval, cut)
+        if key <= lowest:
+            chosen, lowest = place, key
+    top, spare = intervals[node.n_intervals - 1], node.in_hand[0]
+    copy_interval(spare, top)
+    copy_interval(top, intervals[chosen])
+    copy_interval(intervals[chosen], spare)
 
 
 @inline
@@ -227,8 +264,15 @@ def _least_bound(node: ListNode) -> int:
 
 @share_settled.register(ListNode)
 def _share_settled(node: ListNode, of_current: float) -> float:
-    interval = node.in_hand[0]
-    left = (interval.high - interval.low + 1) * (1 - of_current / 16)
+    left = _probes_needed(node.in_hand[0], node.cut)
     for place in range(node.n_intervals):
-        left += node.intervals[place].high - node.intervals[place].low + 1
-    return 1 - left / node.start[len(node.start) - 1]
+        left += _probes_needed(node.intervals[place], node.cut)
+    done = node.n_probed - 1 + of_current
+    return done / (done + max(1.0, left))
+
+
+@inline
+def _probes_needed(interval: Interval, cut: int) -> float:
+    """A guess: each part of the interval may hold no more loss than the margin by which its candidates miss the cut."""
+    shortfall = max(0, cut - interval.least_0 - interval.least_1)
+    return min(1.5 * shortfall / (_margin(interval, cut) + 1), interval.high - interval.low + 1.0)

@@ -1,7 +1,7 @@
 """A node as one sorted list of its rows for each feature.
 
 A list leaves out its last group of equal values, which no test puts on side 0; an indicator feature is then short.
-Where errors are counted, a group's rows are sorted by class.
+Where errors are counted, rows are numbered by class. `members`, and the rows of each group, are then sorted by class.
 A *candidate* is the last entry of a group: side 0 is the list up to it.
 """
 
@@ -15,16 +15,19 @@ from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.node import Rules, candidate_of, cover_side, split, split_for_proof, test_of
 
-PROBES = 32  # root tests that the depth-2 solver scores at once
 PIECES = 4  # into which a feature is cut for threads to claim
 
 # Candidates `low` to `high` of one feature, still to be searched. With I the influence on side 0 of one of them,
 #     cost of side 0 >= max(least_0, intercept_0 + I)
 #     cost of side 1 >= max(least_1, intercept_1 - I)
 # `before_low` and `up_to_high` are the influence of the list's entries before `low`, and up to `high`.
+# `cost_before` and `cost_after` are those of the probes on either side of it, or `NO_COST`. They only guide the search.
 INTERVAL = np.dtype(
     [(name, "i8") for name in ("feature", "low", "high", "before_low", "up_to_high")]
-    + [(name, "i8") for name in ("least_0", "intercept_0", "least_1", "intercept_1")]
+    + [
+        (name, "i8")
+        for name in ("least_0", "intercept_0", "least_1", "intercept_1", "cost_before", "cost_after")
+    ]
 )
 
 # A root test that the depth-2 solver tries, from one `interval` of its batch: the influence on its side 0, the cost of
@@ -56,13 +59,15 @@ class ListWorkspace(Struct):
 
     kinds: Span  # by row
     influence: Span  # by row; its type is that of every cost lane
+    even_influence: int  # that of every row, or 0 if they differ
     first_test: Span  # by feature
     # Scratch.
-    marks: Span  # by row
+    stays: Span  # by row: whether it goes to the child
+    marks: Span  # by row: a bit for each probe
     sums_0: Span  # of the two sides of a candidate
     sums_1: Span
-    probes: Span
-    batch: Span  # of intervals
+    probes: Span  # as many as the loss scores at once
+    batch: Span  # of intervals: one for each probe, and a spare
     segments: Segments
     depth_two: Struct  # the loss's own
 
@@ -84,6 +89,8 @@ class ListNode(Struct):
     in_hand: Span  # one interval
     probe_influence: int  # on side 0 of the candidate in hand
     has_probe: bool
+    n_probed: int
+    cut: int  # of the candidate in hand
     share: int
     is_shared: bool  # threads divide this node's depth-2 search
     least: int
@@ -116,6 +123,8 @@ def ends_group(node: ListNode, feature: int, entry: int) -> bool:
 @inline
 def influence_of(node: ListNode, begin: int, end: int) -> int:
     """Of the rows at a range of entries."""
+    if node.workspace.even_influence:
+        return node.workspace.even_influence * (end - begin)
     rows, influence = node.rows, node.workspace.influence
     total = 0
     for entry in range(begin, end):
@@ -153,7 +162,7 @@ def _candidate_of(node: ListNode, test: int) -> int:
 
 @split.register(ListNode)
 def split_lists(node: ListNode, candidate: int, side: int, depth: int) -> None:
-    child, stays = node.child, node.workspace.marks
+    child, stays = node.child, node.workspace.stays
     members, rows, tests, child_rows, child_tests = (
         node.members,
         node.rows,

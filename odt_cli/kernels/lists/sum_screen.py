@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from odt_cli.kernels.lists.list_node import PROBES, ListNode, ends_group, n_features
+from odt_cli.kernels.lists.list_node import ListNode, ends_group, n_features
 from odt_cli.kernels.losses.families import add_to_gain, end_gain, start_gain
 from odt_cli.kernels.losses.summed import SCREEN_BASE, Summed, coarse_support
 from odt_cli.kernels.machine.compiling import inline, kernel
@@ -34,6 +34,7 @@ from odt_cli.kernels.machine.vectors import (
     where,
 )
 
+PROBES = 32
 _load, _full, _mask = loader(PROBES), filler(PROBES), masker(PROBES)
 
 STRETCH = np.dtype(

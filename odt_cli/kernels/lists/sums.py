@@ -13,8 +13,8 @@ from odt_cli.kernels.lists.interface import (
     score_probes,
     start_probing,
 )
-from odt_cli.kernels.lists.list_node import PROBES, ListNode, ends_group, influence_of, n_features, sum_sides
-from odt_cli.kernels.lists.sum_screen import cut_stretches, screen_leaves, screen_stumps
+from odt_cli.kernels.lists.list_node import ListNode, ends_group, influence_of, n_features, sum_sides
+from odt_cli.kernels.lists.sum_screen import PROBES, cut_stretches, screen_leaves, screen_stumps
 from odt_cli.kernels.losses.interface import loss_of_sums
 from odt_cli.kernels.losses.summed import (
     FIRST_SUM,

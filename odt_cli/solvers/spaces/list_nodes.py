@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from odt_cli.kernels.lists import depth_two, errors, purest, segments, sums  # noqa: F401  (they register their kernels)
-from odt_cli.kernels.lists.error_stumps import ErrorSweep
+from odt_cli.kernels.lists import depth_two, error_sweep, errors, purest, segments, sum_screen, sums  # noqa: F401  (they register their kernels)
+from odt_cli.kernels.lists.error_sweep import ErrorSweep, Tallies
 from odt_cli.kernels.lists.list_node import (
     CUT,
     INTERVAL,
     PIECES,
     PROBE,
-    PROBES,
     ListNode,
     ListWorkspace,
     Segments,
 )
+from odt_cli.kernels.lists.runs import BLOCK, OVERREAD, RUNS
 from odt_cli.kernels.lists.sum_screen import STRETCH, SumSweep, most_stretches
 from odt_cli.kernels.machine.spans import allocate
 from odt_cli.kernels.machine.vectors import LANES
@@ -28,24 +28,28 @@ _MOST_PASSES = 256
 
 
 def new_list_nodes(
-    rules: Rules, costs: Costs, root: dict[str, np.ndarray], depth: int, tricks: Tricks
+    rules: Rules, costs: Costs, row_order: np.ndarray, root: dict[str, np.ndarray], depth: int, tricks: Tricks
 ) -> list[ListNode]:
     """A node with the `root` spans, which it never changes, then a node for each level below it."""
     n_rows, n_entries, n_features, n_sums = (
         costs.n_rows,
-        len(root["rows"]),
+        int(root["start"][-1]),
         len(root["start"]) - 1,
         len(root["sums"]),
     )
+    n_probes = sum_screen.PROBES if isinstance(costs, SummedCosts) else error_sweep.PROBES
+    kinds, influence = costs.kinds[row_order], costs.influence[row_order]
     workspace = ListWorkspace(
-        kinds=costs.kinds,
-        influence=costs.influence,
+        kinds=kinds,
+        influence=influence,
+        even_influence=int(influence[0]) if influence.min() == influence.max() else 0,
         first_test=root["start"],
-        marks=allocate(n_rows, np.uint32),
+        marks=allocate(n_rows, np.dtype(f"uint{n_probes}")),
+        stays=allocate(n_rows, np.uint8),
         sums_0=allocate(n_sums, np.int64),
         sums_1=allocate(n_sums, np.int64),
-        probes=allocate(PROBES, PROBE),
-        batch=allocate(PROBES + 1, INTERVAL),
+        probes=allocate(n_probes, PROBE),
+        batch=allocate(n_probes + 1, INTERVAL),
         segments=_segments(
             n_rows + 2 if tricks.segments and depth > 3 and n_features <= _FEW_FEATURES else 0, n_sums
         ),
@@ -55,7 +59,7 @@ def new_list_nodes(
     )
     nodes: list[ListNode] = []
     for above in range(depth + 1):
-        room = n_entries + 1 if above < depth else 0
+        room = n_entries + OVERREAD if above < depth else 0
         spans = root if above == 0 else {
             "members": allocate(n_rows + 1, np.int32),
             "sums": allocate(n_sums, np.int64),
@@ -63,8 +67,8 @@ def new_list_nodes(
             "rows": allocate(room, np.int32),
             "tests": allocate(room, np.int32),
         }  # fmt: skip
-        # Each round takes at most `PROBES` intervals and returns twice as many, each about half as long.
-        intervals = allocate(PIECES * n_features + 100 * PROBES, INTERVAL)
+        # Each round takes an interval for each probe at most, and returns twice as many, each about half as long.
+        intervals = allocate(PIECES * n_features + 100 * n_probes, INTERVAL)
         node = ListNode(
             rules=rules,
             workspace=workspace,
@@ -92,38 +96,50 @@ def _segments(n_cuts: int, n_sums: int) -> Segments:
 
 
 def _error_sweep(costs: Costs, root: dict[str, np.ndarray]) -> ErrorSweep:
-    n_classes, lanes = len(root["sums"]), costs.influence.dtype
+    n_classes = len(root["sums"])
     return ErrorSweep(
-        run_start=allocate(len(root["start"]), np.int64),
-        run_end=allocate(len(root["rows"]) + 1, np.int32),
-        run_label=allocate(len(root["rows"]) + 1, np.int32),
-        weight_0=allocate(PROBES, lanes),
-        rows_0=allocate(PROBES, lanes),
-        leaf_correct=allocate(2 * PROBES, lanes),
-        stump_correct=allocate(2 * PROBES, lanes),
-        class_weight_0=allocate(n_classes * PROBES, lanes),
-        seen=allocate(n_classes * 2 * PROBES, lanes),
-        advantage=allocate(n_classes * 2 * PROBES, lanes),
+        first_positive=np.count_nonzero(costs.kinds == 0),
+        blocks=allocate(len(root["rows"]) // BLOCK + len(root["start"]), RUNS),
+        labels=allocate(OVERREAD, np.int32),
+        passed=allocate(BLOCK * error_sweep.PROBES, np.int8),
+        passed_total=allocate(BLOCK, np.int64),
+        narrow=_tallies(n_classes, np.dtype(np.int16)),
+        wide=_tallies(n_classes, costs.influence.dtype),
     )
 
 
+def _tallies(n_classes: int, lanes: np.dtype) -> Tallies:
+    vectors = {
+        "weight_0": 1,
+        "rows_0": 1,
+        "leaf_correct": 2,
+        "stump_correct": 2,
+        "class_weight_0": n_classes,
+        "passed_weight": BLOCK,
+        "seen": 2 * n_classes,
+        "advantage": 2 * n_classes,
+    }
+    spans = {name: allocate(count * error_sweep.PROBES, lanes) for name, count in vectors.items()}
+    return Tallies(class_total=allocate(n_classes, np.int64), **spans)
+
+
 def _sum_sweep(costs: SummedCosts, n_features: int) -> SumSweep:
-    loss = costs.loss
-    by_sum_and_lane, lanes, real = loss.coarse_width * PROBES, loss.coarse.dtype, loss.real.dtype
+    loss, n_probes = costs.loss, sum_screen.PROBES
+    by_sum_and_lane, lanes, real = loss.coarse_width * n_probes, loss.coarse.dtype, loss.real.dtype
     n_stretches = most_stretches(costs.n_rows, n_features)
     sweep = SumSweep(
         total_0=allocate(by_sum_and_lane, lanes),
         total_1=allocate(by_sum_and_lane, lanes),
         seen_0=allocate(by_sum_and_lane, lanes),
         seen_1=allocate(by_sum_and_lane, lanes),
-        screen_base_0=allocate(PROBES, np.int64),
-        leaf_gain=allocate(2 * PROBES, real),
-        stump_gain=allocate(2 * PROBES, real),
-        found_gain=allocate(2 * PROBES, real),
+        screen_base_0=allocate(n_probes, np.int64),
+        leaf_gain=allocate(2 * n_probes, real),
+        stump_gain=allocate(2 * n_probes, real),
+        found_gain=allocate(2 * n_probes, real),
         stretches=allocate(n_stretches, STRETCH),
-        stretch_gain=allocate(n_stretches * 2 * PROBES, real),
+        stretch_gain=allocate(n_stretches * 2 * n_probes, real),
         stretch_seen=allocate(n_stretches * 2 * by_sum_and_lane, lanes),
-        feature_gain=allocate(n_features * 2 * PROBES, real),
+        feature_gain=allocate(n_features * 2 * n_probes, real),
         running=allocate(loss.exact_width, np.int64),
         waiting=allocate(loss.exact_width * LANES, np.int64),
         waiting_candidates=allocate(LANES, np.int64),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from odt_cli.kernels.lists.list_node import PIECES
+from odt_cli.kernels.lists.runs import OVERREAD
 from odt_cli.kernels.node import Node
 from odt_cli.solvers.costs import Costs, ErrorCosts
 from odt_cli.solvers.spaces.list_nodes import new_list_nodes
@@ -16,7 +17,7 @@ from odt_cli.support.errors import InputError
 from odt_cli.support.memory import require_memory
 from odt_cli.tree.flat import LEAF, Tree
 
-_MOST_ENTRIES = (1 << 31) - 2
+_MOST_ENTRIES = (1 << 31) - 1 - OVERREAD
 _BYTES_AN_ENTRY = 8
 _ENTRIES_A_CHECK = 1 << 19  # asking for the free memory takes as long as sorting a short column
 
@@ -27,14 +28,17 @@ class ListSpace(Space):
     def __init__(self, costs: Costs, depth: int, stop_flag: np.ndarray, tricks: Tricks) -> None:
         super().__init__(costs, depth, stop_flag, tricks)
         values, n_rows = costs.values, costs.n_rows
-        rows, tests = (np.empty(min(values.size, _MOST_ENTRIES), np.int32) for _ in range(2))
+        rows, tests = (np.empty(min(values.size, _MOST_ENTRIES) + OVERREAD, np.int32) for _ in range(2))
         start = np.zeros(values.shape[1] + 1, np.int64)
         self._descending = np.zeros(values.shape[1], bool)
-        labels = costs.kinds if isinstance(costs, ErrorCosts) else None
+        is_by_class = isinstance(costs, ErrorCosts)
+        # For each number that the kernels give a row, its number in `costs`.
+        self._row_order = np.argsort(costs.kinds, kind="stable") if is_by_class else np.arange(n_rows)
+        labels = costs.kinds[self._row_order] if is_by_class else None
         for feature, column in enumerate(values.T):
             if self.is_large and stop_flag[0]:
                 raise Stopped
-            order, group_end, self._descending[feature] = _sorted_list(np.ascontiguousarray(column), labels)
+            order, group_end, self._descending[feature] = _sorted_list(column[self._row_order], labels)
             start[feature + 1] = end = start[feature] + len(order)
             if end // _ENTRIES_A_CHECK > start[feature] // _ENTRIES_A_CHECK:
                 require_memory(
@@ -44,21 +48,21 @@ class ListSpace(Space):
                 raise InputError(f"the table has more than {_MOST_ENTRIES:,} values to sort")
             rows[start[feature] : end], tests[start[feature] : end] = order, start[feature] + group_end
         self.n_tests, self.n_claims = int(start[-1]), PIECES * len(start)
-        self.slack = int(costs.influence.sum())  # exact values rule out far more thresholds than they cost
-        self.row_of_bit = np.append(np.arange(n_rows, dtype=np.int32), np.full(-n_rows % 128, -1))
+        self.slack = 0  # a side is solved as far as its neighbours need
+        self.row_of_bit = np.append(self._row_order, np.full(-n_rows % 128, -1))
         self._root: dict[str, np.ndarray] = {
             "members": np.arange(n_rows, dtype=np.int32),
             "sums": self._root_sums,
             "start": start,
-            "rows": rows[: self.n_tests],
-            "tests": tests[: self.n_tests],
+            "rows": rows[: self.n_tests + OVERREAD],
+            "tests": tests[: self.n_tests + OVERREAD],
         }
         self.nodes = self.more_nodes()
 
     def more_nodes(self) -> list[Node]:
         self._reserve_stack(_BYTES_AN_ENTRY * self.n_tests + 4 * self.costs.n_rows)
-        rules = self._new_rules(screens=not isinstance(self.costs, ErrorCosts) and self.tricks.screen_first)
-        return new_list_nodes(rules, self.costs, self._root, self.depth, self.tricks)
+        rules = self._new_rules(screens=self.tricks.screen_first)
+        return new_list_nodes(rules, self.costs, self._row_order, self._root, self.depth, self.tricks)
 
     def share_root(self, roots: list[Node], depth: int) -> None:
         for root in roots:
@@ -74,11 +78,14 @@ class ListSpace(Space):
             return [(LEAF, 0.0)]
         feature = int(np.searchsorted(self._root["start"], test, "right")) - 1
         side_0, side_1 = self._subtree(tokens), self._subtree(tokens)
-        rows, column = self._root["rows"], self.costs.values[:, feature]
+        column = self.costs.values[:, feature]
         if not self._descending[feature]:
-            return [(feature, column[rows[test]]), *side_0, *side_1]
+            return [(feature, column[self._row_at(test)]), *side_0, *side_1]
         is_last = test + 1 == self._root["start"][feature + 1]
-        return [(feature, column.min() if is_last else column[rows[test + 1]]), *side_1, *side_0]
+        return [(feature, column.min() if is_last else column[self._row_at(test + 1)]), *side_1, *side_0]
+
+    def _row_at(self, entry: int) -> int:
+        return self._row_order[self._root["rows"][entry]]
 
 
 def _sorted_list(column: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, bool]:
