@@ -36,7 +36,16 @@ def note(text: str) -> None:
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:
     """A ratio of times is the other's over ours, in a column named "times as fast"."""
-    note(f"\n## {title}\n\n{tabulate(rows, headers='keys', tablefmt='github', floatfmt='.3g')}\n")
+    shown = [
+        {name: figure(cell) if isinstance(cell, float) else cell for name, cell in row.items()}
+        for row in rows
+    ]
+    note(f"\n## {title}\n\n{tabulate(shown, headers='keys', tablefmt='github', disable_numparse=True)}\n")
+
+
+def figure(number: float) -> str:
+    """Three digits, or all those before the point."""
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
 def target(text: str, holds: bool) -> None:

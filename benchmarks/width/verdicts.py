@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from benchmarks.harness import note, show, target
+from benchmarks.pages import figure
 
 _START_UP_NOISE = 0.2  # seconds
 
@@ -16,16 +17,12 @@ class Timing:
     is_process: bool = False
 
     def __str__(self) -> str:
-        ratio = "" if self.peer_seconds is None else f" ({_three_digits(self.peer_seconds / self.seconds)}x)"
+        ratio = "" if self.peer_seconds is None else f" ({figure(self.peer_seconds / self.seconds)}x)"
         return f"{self.seconds:.2g}{ratio} {self.remark}".rstrip()
 
     def is_slower(self, noise: float, factor: float = 1.1) -> bool:
         peer, noise = self.peer_seconds, _START_UP_NOISE if self.is_process else noise
         return peer is not None and self.seconds > max(factor * peer, peer + noise)
-
-
-def _three_digits(number: float) -> str:
-    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 Timings = dict[str, dict[str, Timing | str]]  # by row, then column
