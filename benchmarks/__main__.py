@@ -13,6 +13,7 @@ RESULTS = ROOT / "results" / "benchmarks"
 # Each is a function without arguments, as MODULE:NAME. The headlines come in this order.
 SECTIONS = {
     "proofs": "proofs:two_classes",
+    "proofs-avx2": "proofs:two_classes_with_avx2",
     "constraints": "proofs:other_constraints",
     "small": "proofs:small_problems",
     "depth9": "deep:depth_9",

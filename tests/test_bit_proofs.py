@@ -1,5 +1,7 @@
 """The quick paths of packed bits, against counts by matrix products."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -24,15 +26,18 @@ def thresholded(random, n_rows, n_features, n_classes=2):
     return Problem.from_arrays((values ^ (random.random(n_features) < 0.3)).astype(np.uint8), labels)
 
 
-def optimum(values, labels, depth, leaf_cost=0):
-    """The least errors, plus the cost of each test, at a depth of 2 or more."""
-    by_class = labels[:, None] == np.arange(labels.max(initial=0) + 1)
-    leaf = len(labels) - by_class.sum(axis=0).max()
+def optimum(values, labels, depth, leaf_cost=0, weights=None):
+    """The least weight of errors, plus the cost of each test, at a depth of 2 or more."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    by_class = (np.arange(labels.max(initial=0) + 1)[:, None] == labels) * weights
+    leaf = weights.sum() - by_class.sum(axis=1).max()
     sides = np.hstack([values, 1 - values]).astype(float)
     if depth > 2:
-        below = np.array([optimum(values[on], labels[on], depth - 1, leaf_cost) for on in sides.T > 0])
+        below = np.array(
+            [optimum(values[on], labels[on], depth - 1, leaf_cost, weights[on]) for on in sides.T > 0]
+        )
     else:
-        cells = np.array([sides[rows].T @ sides[rows] for rows in by_class.T])
+        cells = np.array([(sides.T * of_class) @ sides for of_class in by_class])
         leaves = cells.sum(axis=0) - cells.max(axis=0)
         below = np.minimum(leaves.diagonal(), sum(np.hsplit(leaves, 2)).min(axis=1) + leaf_cost)
     return min(leaf, sum(np.split(below, 2)).min() + leaf_cost)
@@ -56,20 +61,30 @@ def values_of(space):
     return (space.costs.values[:, space.tests.feature] > space.tests.threshold).astype(np.int64)
 
 
+@pytest.mark.parametrize("weights", [(1, 1), (5, 1.5)])
 @pytest.mark.parametrize("n_features", [3, 16, 17, 35, 50, 100])
-@pytest.mark.parametrize("n_rows", [40, 230, 1100])
-def test_the_table_of_balances(proved, n_rows, n_features):
+@pytest.mark.parametrize("n_rows", [40, 230, 6000])
+def test_the_table_of_balances(proved, n_rows, n_features, weights):
     """Nearly all rows are of one class and on side 1, so that sums in bytes come near to their limit."""
     random = np.random.default_rng(n_rows + n_features)
     values = random.random((n_rows, n_features)) < random.choice([0.5, 0.97], n_features)
     labels = (random.random(n_rows) < 0.25) ^ bool(n_features % 2)
-    objective, space = proved(Problem.from_arrays(values.astype(np.uint8), labels), depth=2)
+    weights = np.where(labels, *weights)
+    objective, space = proved(Problem.from_arrays(values.astype(np.uint8), labels, weights), depth=2)
     values, root, tests = values_of(space), space.nodes[0], np.arange(space.n_tests)
-    assert objective == optimum(values, labels, 2)
-    table = root.balances[
-        (tests - tests % LANES) * root.workspace.stride + tests[:, None] * LANES + tests % LANES
-    ]
-    assert np.array_equal(table, values.T @ (values * np.where(labels, -1, 1)[:, None]))
+    assert objective == optimum(values, labels, 2, weights=weights)
+    table = root.short_pairs if weights.min() == weights.max() else root.pairs
+    places = (tests - tests % LANES) * root.workspace.stride + tests[:, None] * LANES + tests % LANES
+    signed = np.where(labels, -weights, weights) / space.costs.unit
+    assert np.array_equal(table[places], (values.T * signed) @ values)
+
+
+def test_a_tally_is_totalled_before_a_byte_overflows(proved):
+    """Three classes, so that they are counted word by word, and thousands of rows on side 1 of every test."""
+    random = np.random.default_rng(0)
+    values = (random.random((9000, 20)) < np.linspace(0, 1, 9000)[:, None] + 0.5).astype(np.uint8)
+    labels = (values[:, :3].sum(axis=1) + (random.random(9000) < 0.2)) % 3
+    assert proved(Problem.from_arrays(values, labels), depth=2)[0] == optimum(values, labels, 2)
 
 
 @pytest.mark.parametrize("n_rows", [32_767, 32_768])
@@ -84,10 +99,11 @@ def test_a_class_at_the_limit_of_the_table(proved, n_rows):
 @given(seed=SEEDS)
 def test_depth_3_by_subtraction(proved, seed):
     random = np.random.default_rng(seed)
-    problem = thresholded(random, random.choice([30, 200, 600]), random.choice([9, 33, 40]))
-    leaf_cost = random.choice([0, 0, 0.5, 2])
-    expected = optimum(problem.values, problem.targets, 3, leaf_cost) + leaf_cost
-    assert proved(problem, depth=3, leaf_cost=leaf_cost)[0] == expected
+    n_classes = random.choice([2, 2, 2, 3])
+    problem = thresholded(random, random.choice([30, 200, 600]), random.choice([9, 33, 40]), n_classes)
+    leaf_cost, weights = random.choice([0, 0, 0.5, 2]), random.choice([1, 1, 2.5], n_classes)[problem.targets]
+    expected = optimum(problem.values, problem.targets, 3, leaf_cost, weights) + leaf_cost
+    assert proved(replace(problem, weights=weights), depth=3, leaf_cost=leaf_cost)[0] == expected
 
 
 @settings(max_examples=12)

@@ -29,6 +29,7 @@ CHECKED = {
     "errors": [
         "test_exact.py::test_auto",
         "test_bit_proofs.py::test_the_table_of_balances",
+        "test_bit_proofs.py::test_a_tally_is_totalled_before_a_byte_overflows",
         "test_bit_proofs.py::test_depth_3_by_subtraction",
         "test_exact.py::test_threads_look_for_a_shallower_tree_even_if_the_greedy_one_needs_no_proof",
         "test_exact.py::test_the_papers_searches[lds-exp]",

@@ -11,17 +11,18 @@ from typing import Self
 
 from odt_cli.kernels.losses.summed import TOO_LIGHT
 from odt_cli.kernels.machine.compiling import inline
+from odt_cli.kernels.machine.counting import COUNTS_WORDS, TALLY_LIMIT, tally, total_of
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import (
     LANES,
     Vector,
     convert,
+    full,
     full_tile,
     load,
     load_repeated,
     load_spread,
-    popcount,
 )
 from odt_cli.kernels.node import PRIVATE, Rules, candidate_of, test_of
 
@@ -76,7 +77,7 @@ class BitNode(Struct):
     n_ordered: int
     # Depth 2.
     pairs: Span  # sums over the rows on side 1 of both of two candidates; empty if there are too many
-    balances: Span  # in place of `pairs`, or else empty: see balance_table.py
+    short_pairs: Span  # stands in for them where 16 bits are enough, and is empty otherwise
     singles: Span  # the screen's sums on side 1 of each candidate
     screen_sums: Span  # and over all rows
     records_pairs: bool  # its children of depth 2 may be made by subtraction
@@ -128,25 +129,53 @@ def rows_in_word(node: BitNode, group: int, word: int) -> int:
 
 
 @inline
+def _end_of_tally(word: int, end: int) -> int:
+    return end if COUNTS_WORDS else min(end, word + TALLY_LIMIT)
+
+
+# The loops over words are `while` loops: LLVM would unroll a `for`, which costs more than it saves on a few words.
+
+
+@inline
 def rows_on_side_1(node: BitNode, group: int, block: int) -> Vector:
     """Within one group, for `LANES` candidates from `block`."""
+    return chosen_on_side_1(node, group, block, node.words[:0], False)
+
+
+@inline
+def chosen_on_side_1(node: BitNode, group: int, block: int, chosen: Span, chooses: bool) -> Vector:
+    """The same, perhaps of only the rows that are in `chosen`, which is laid out like one candidate's words."""
     words, stride = node.words, node.workspace.stride
-    rows = load(words, block) & 0
-    for word in range(node.group_start[group], node.group_start[group + 1]):
-        rows += popcount(load(words, word * stride + block))
+    rows, word, end = full(words, 0), node.group_start[group], node.group_start[group + 1]
+    while word < end:
+        tallies, last = full(words, 0), _end_of_tally(word, end)
+        while word < last:
+            tallies += tally(load(words, word * stride + block) & (chosen[word] if chooses else -1))
+            word += 1
+        rows += total_of(tallies)
     return rows
 
 
 @inline
 def rows_in_both(node: BitNode, group: int, few: int, block: int, like: Span) -> Vector:
     """A tile of `like`'s type: `TILE` candidates from `few` against `LANES` from `block`, within one group."""
-    words, stride = node.words, node.workspace.stride
+    first, end = node.group_start[group], node.group_start[group + 1]
+    return convert(bits_in_both(node.words, node.workspace.stride, first, end, few, block), like)
+
+
+@inline
+def bits_in_both(words: Span, stride: int, word: int, end: int, few: int, block: int) -> Vector:
+    """The same for any range of words."""
     both = full_tile(words, 0)
-    at, end = node.group_start[group] * stride, node.group_start[group + 1] * stride
-    while at < end:  # LLVM would unroll a `for`, which costs more than it saves on a few words
-        both += popcount(load_repeated(words, at + block) & load_spread(words, at + few))
-        at += stride
-    return convert(both, like)
+    while word < end:
+        tallies, last = full_tile(words, 0), _end_of_tally(word, end)
+        while word < last:
+            tallies += tally(
+                load_repeated(words, word * stride + block) & load_spread(words, word * stride + few)
+            )
+            word += 1
+        both += total_of(tallies)
+    return both
 
 
 @inline

@@ -50,7 +50,7 @@ def _split_for_proof(node: BitNode, candidate: int, side: int, depth: int) -> No
         if depth > 1 and is_worth_tidying(node, child.n_rows, depth):
             drop_useless_candidates(child)
             child.slot_in_parent = side * node.workspace.stride + candidate
-    child.records_pairs = depth > 2 and len(child.pairs) > 0
+    child.records_pairs = depth > 2 and len(child.pairs) + len(child.short_pairs) > 0
 
 
 @solve_shallow.register(BitNode)

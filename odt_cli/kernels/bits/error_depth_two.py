@@ -1,6 +1,6 @@
 """Optimal trees of depth 1 and 2 for counting errors, straight from the counts of pairs (MurTree's depth-2 solver)."""
 
-from odt_cli.kernels.bits.balance_table import score_by_table
+from odt_cli.kernels.bits.balance_table import has_table, score_by_table
 from odt_cli.kernels.bits.bit_node import BitNode, are_allowed
 from odt_cli.kernels.bits.error_pairs import leaf_correct, score_block, start_scoring
 from odt_cli.kernels.bits.interface import solve_depth_two, weigh_sides
@@ -32,10 +32,11 @@ def _solve_depth_two(
 ) -> int:
     """Always exact, whatever `upper`: that costs no more."""
     set_leaf(branch)
-    by_table = leaves > 2 and len(node.balances) > 0
+    by_table = leaves > 2 and has_table(node)
     if by_table:
         weigh_sides(loss, node)
-        score_by_table(node)
+        if not score_by_table(node):
+            return ABORTED
     else:
         start_scoring(node)
     merits = node.workspace.depth_two.merits

@@ -1,7 +1,8 @@
 """For 16 root tests at a time, the weight that the best stump on each side classifies correctly.
 
-Both kernels count, for pairs of candidates, the rows on side 1 of both. A node above depth 2 records these counts,
-and the larger of two children then gets its own by subtracting the smaller child's.
+Both kernels count, for pairs of candidates, the rows on side 1 of both. By classes, a node above depth 2 records these
+counts, and the larger of two children then gets its own by subtracting the smaller child's. Two classes are mostly
+left to balance_table.py.
 """
 
 from odt_cli.kernels.bits.bit_node import BitNode, n_groups, n_words, rows_in_both
@@ -33,7 +34,6 @@ class ErrorScratch(Struct):
     stump_correct: Span  # by side and candidate
     balance: Span  # by candidate: of side 1
     merits: Span  # by candidate: of the best tree with it at the root
-    single_balances: Span  # of a complement; see balance_table.py
     nibbles: Span  # see nibbles.py, like the next two
     table_starts: Span
     tables: Span
@@ -53,13 +53,13 @@ def start_scoring(node: BitNode) -> None:
     for block in range(0, node.n_candidates, LANES):
         store(scratch.stump_correct, block, leaf_correct(node, block))
         store(scratch.stump_correct, stride + block, leaf_correct(node, stride + block))
-        if _has_balance(node):
+        if has_balance(node):
             store(scratch.balance, block, load(node.side_sums, block) - load(node.side_sums, stride + block))
 
 
 @kernel
 def score_block(node: BitNode, block: int) -> None:
-    if _has_balance(node):
+    if has_balance(node):
         _score_by_balance(node, block)
     else:
         _score_by_classes(node, block)
@@ -68,7 +68,7 @@ def score_block(node: BitNode, block: int) -> None:
 
 
 @inline
-def _has_balance(node: BitNode) -> bool:
+def has_balance(node: BitNode) -> bool:
     return n_groups(node) == 2 and node.rules.min_support == 1
 
 
@@ -93,7 +93,7 @@ def _lowest(tile: Vector) -> Vector:
 
 @inline
 def _score_by_balance(node: BitNode, block: int) -> None:
-    """Two classes and no minimum support.
+    """Two classes and no minimum support, with too many candidates for a table.
 
     The balance of some rows is the weight of class 0 less that of class 1. A stump does best by giving one class
     the subset whose balance is the most extreme, so a running minimum and maximum are all that a side needs.
@@ -102,11 +102,10 @@ def _score_by_balance(node: BitNode, block: int) -> None:
     balance, weight_0, weight_1 = scratch.balance, node.workspace.influence[0], node.workspace.influence[1]
     high_0 = low_0 = high_1 = low_1 = zero = full(balance, 0)
     for few in range(0, node.n_candidates, TILE):
-        in_both = (
+        on_1 = (
             rows_in_both(node, 0, few, block, node.side_sums) * weight_0
             - rows_in_both(node, 1, few, block, node.side_sums) * weight_1
         )
-        on_1 = _own_counts(node, in_both, block * stride + few * LANES)
         on_0 = load_spread(balance, few) - on_1
         high_0, low_0 = maximum(high_0, _highest(on_0)), minimum(low_0, _lowest(on_0))
         high_1, low_1 = maximum(high_1, _highest(on_1)), minimum(low_1, _lowest(on_1))

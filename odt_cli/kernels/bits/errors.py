@@ -1,7 +1,7 @@
 """Counting errors on packed bits: a class is a group, so every sum is a popcount times the class's weight."""
 
 from odt_cli.kernels.bits import error_depth_two  # noqa: F401  (it registers its kernel)
-from odt_cli.kernels.bits.balance_table import count_balances
+from odt_cli.kernels.bits.balance_table import count_balances, has_table
 from odt_cli.kernels.bits.bit_node import BitNode, n_groups, rows_on_side_1
 from odt_cli.kernels.bits.error_pairs import score_block, start_scoring
 from odt_cli.kernels.bits.interface import (
@@ -62,7 +62,7 @@ def _candidate_impurity(loss: ErrorCount, node: BitNode, candidate: int) -> floa
 @split_by_subtraction.register(ErrorCount)
 def _split_by_subtraction(loss: ErrorCount, node: BitNode, candidate: int, side: int) -> bool:
     """The larger side takes its sibling's words, and its own counts are the node's less those."""
-    if len(node.balances):
+    if has_table(node):
         return _split_with_table(node, candidate, side)
     rows = node.ones[candidate] if side else node.n_rows - node.ones[candidate]
     if 2 * rows <= node.n_rows + 16 * n_groups(node):

@@ -9,10 +9,11 @@ those of the next candidates. `table_starts` has for each candidate the place of
 
 import numpy as np
 
-from odt_cli.kernels.bits.bit_node import WORD, BitNode, n_words
-from odt_cli.kernels.machine.compiling import inline
+from odt_cli.kernels.bits.bit_node import WORD, BitNode
+from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.shuffles import byte_planes, look_up
 from odt_cli.kernels.machine.spans import Span, copy_of
+from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import (
     LANES,
     TILE,
@@ -49,22 +50,21 @@ def n_table_starts(stride: int) -> int:
 
 
 @inline
-def count_by_nibbles(node: BitNode) -> None:
-    stride = node.workspace.stride
-    for first in range(0, max(1, n_words(node)), WORDS_AT_ONCE):
-        end = min(first + WORDS_AT_ONCE, n_words(node))
-        n_steps, n_adding = _cut_into_nibbles(node, first, end)
-        for band in range(0, node.n_candidates, WIDTH):
-            for few in range(band, node.n_candidates, TILE):
-                tiles = _look_up_steps(node, band, few, n_adding, n_steps)
-                at = band * stride + few * LANES
-                _widen(node, tiles[0], at, first > 0)
-                _widen(node, tiles[1], at + LANES, first > 0)
-                _widen(node, tiles[2], at + 2 * LANES, first > 0)
-                _widen(node, tiles[3], at + 3 * LANES, first > 0)
+def count_by_nibbles(node: BitNode, table: Span, first: int, end: int, weight: int, adds: bool) -> None:
+    """See balance_table.py."""
+    stride, n_candidates = node.workspace.stride, node.n_candidates
+    n_steps, n_adding = _cut_into_nibbles(node, first, end)
+    for band in range(0, n_candidates, WIDTH):
+        for few in range(band, n_candidates, TILE):
+            tiles = _look_up_steps(node, band, few, n_adding, n_steps)
+            strip = table[band * stride + few * LANES :]
+            _widen(tiles[0], strip, stride, weight, adds)
+            _widen(tiles[1], strip[LANES:], stride, weight, adds)
+            _widen(tiles[2], strip[2 * LANES :], stride, weight, adds)
+            _widen(tiles[3], strip[3 * LANES :], stride, weight, adds)
 
 
-@inline
+@kernel
 def _cut_into_nibbles(node: BitNode, first: int, end: int) -> tuple[int, int]:
     """For these words. Returns the number of steps, and how many of them are of class 0; those come first."""
     scratch, stride = node.workspace.depth_two, node.workspace.stride
@@ -91,7 +91,7 @@ def _place(candidate: int, step: int) -> int:
 
 
 @inline
-def _keep_step(scratch: Span, at: int, rows: Vector) -> None:
+def _keep_step(scratch: Struct, at: int, rows: Vector) -> None:
     store(scratch.nibbles, 2 * at, rows & 15)
     store(scratch.nibbles, 2 * at + LANES, rows >> 4)
     store(scratch.table_starts, at, (convert(rows, scratch.table_starts) & 255) * (2 * LANES))
@@ -141,12 +141,11 @@ def _look_up_step(
 
 
 @inline
-def _widen(node: BitNode, tile: Vector, at: int, adds: bool) -> None:
-    """Put the band's balances against one candidate into the table's two strips, or add them to what is there."""
-    balances, other = node.balances, at + LANES * node.workspace.stride
-    first = convert(part(tile, 0), balances) + convert(part(tile, 1), balances)
-    second = convert(part(tile, 2), balances) + convert(part(tile, 3), balances)
+def _widen(tile: Vector, strip: Span, stride: int, weight: int, adds: bool) -> None:
+    """Put the band's balances against one candidate into this strip and the next, or add them to what is there."""
+    first = (convert(part(tile, 0), strip) + convert(part(tile, 1), strip)) * weight
+    second = (convert(part(tile, 2), strip) + convert(part(tile, 3), strip)) * weight
     if adds:
-        first, second = first + load(balances, at), second + load(balances, other)
-    store(balances, at, first)
-    store(balances, other, second)
+        first, second = first + load(strip, 0), second + load(strip, LANES * stride)
+    store(strip, 0, first)
+    store(strip, LANES * stride, second)

@@ -3,10 +3,10 @@
 optimum(T) >= optimum(S) - influence(S - T)
 """
 
-from odt_cli.kernels.bits.bit_node import BitNode, bounds_of, n_groups, n_words
+from odt_cli.kernels.bits.bit_node import BitNode, bounds_of, chosen_on_side_1, n_groups, n_words
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.spans import Span
-from odt_cli.kernels.machine.vectors import LANES, convert, full, load, maximum, popcount, store, where
+from odt_cli.kernels.machine.vectors import LANES, convert, full, load, maximum, store, where
 from odt_cli.kernels.node import Choice, bound_with_more_rows, learn
 
 
@@ -69,15 +69,10 @@ def find_overlap(node: BitNode, candidate: int) -> None:
 @kernel
 def weigh_on_side_1(node: BitNode, rows: Span, by_candidate: Span) -> None:
     """Of some rows, given as words, find the influence of those on each candidate's side 1."""
-    words, influence, stride = node.words, node.workspace.influence, node.workspace.stride
+    influence = node.workspace.influence
     for block in range(0, node.n_candidates, LANES):
         weight = full(influence, 0)
         for group in range(n_groups(node)):
-            count = full(words, 0)
-            word, end = node.group_start[group], node.group_start[group + 1]
-            while word < end:
-                count += popcount(load(words, word * stride + block) & rows[word])
-                word += 1
-            weight += convert(count, influence) * influence[group]
+            weight += convert(chosen_on_side_1(node, group, block, rows, True), influence) * influence[group]
         store(by_candidate, block, weight)
     node.rules.work += 10 + n_words(node) * node.n_candidates // 40

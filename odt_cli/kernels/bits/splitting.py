@@ -54,6 +54,7 @@ def _split(node: BitNode, candidate: int, side: int, depth: int) -> None:
     if depth > 0:
         split_bits(node, candidate, side)
     else:
+        node.counted_candidate = NO_CANDIDATE
         hand_down_sums(node, candidate, side)
 
 

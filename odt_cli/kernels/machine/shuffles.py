@@ -2,20 +2,13 @@
 
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from odt_cli.kernels.machine.spans import SpanType, pointer_to
-from odt_cli.kernels.machine.vectors import LANES, VectorType, shuffle
+from odt_cli.kernels.machine.vectors import LANES, VectorType, joined, shuffle
 
-_FEATURES = (
-    get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
-).split(",")
-# Such a processor has no popcount for vectors, and the quickest way to count bits is to look them up.
-LOOKS_UP_COUNTS = "+avx2" in _FEATURES and "+avx512vpopcntdq" not in _FEATURES
 _HALF = LANES // 2
 
 
@@ -72,7 +65,7 @@ def byte_planes(_: Any, words: VectorType) -> Any:
 
 @intrinsic
 def look_up(_: Any, tables: VectorType, places: VectorType) -> Any:
-    """Replace each byte of a tile, from 0 to 15, by that byte of a table. Only where `LOOKS_UP_COUNTS`.
+    """Replace each byte of a tile, from 0 to 15, by that byte of a table. It needs AVX2.
 
     `tables` are two vectors: one for the tile's even vectors, and one for its odd ones.
     """
@@ -80,10 +73,7 @@ def look_up(_: Any, tables: VectorType, places: VectorType) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(args[0].type, [args[0].type] * 2)
         pshufb = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pshuf.b")
-        first, second = (
-            builder.call(pshufb, [args[0], shuffle(builder, args[1], range(start, start + 2 * LANES))])
-            for start in (0, 2 * LANES)
-        )
-        return shuffle(builder, first, range(4 * LANES), second)
+        halves = (shuffle(builder, args[1], range(start, start + 2 * LANES)) for start in (0, 2 * LANES))
+        return joined(builder, [builder.call(pshufb, [args[0], half]) for half in halves])
 
     return places(tables, places), generate

@@ -41,6 +41,14 @@ def shuffle(builder: Any, vector: Any, lanes: Any, second: Any = None) -> Any:
     )
 
 
+def joined(builder: Any, parts: list[Any]) -> Any:
+    """LLVM vectors side by side. Their number is a power of two."""
+    while len(parts) > 1:
+        both = range(2 * parts[0].type.count)
+        parts = [shuffle(builder, parts[at], both, parts[at + 1]) for at in range(0, len(parts), 2)]
+    return parts[0]
+
+
 def _as_vector(context: Any, builder: Any, value: Any, given: types.Type, wanted: VectorType) -> Any:
     if isinstance(given, VectorType):
         return value
@@ -54,7 +62,7 @@ def _common(*operands: types.Type) -> VectorType | None:
     return vectors.pop() if len(vectors) == 1 else None
 
 
-def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
     suffix = f"v{args[0].type.count}i{args[0].type.element.width}"
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), args)
@@ -120,11 +128,11 @@ def minimum(left: Vector, right: Vector) -> Vector:
 def _maximum(builder: Any, lane: types.Type, left: Any, right: Any) -> Any:
     if isinstance(lane, types.Float):
         return builder.select(builder.fcmp_ordered(">", left, right), left, right)
-    return _llvm(builder, "smax", left.type, left, right)
+    return call_llvm(builder, "smax", left.type, left, right)
 
 
 _define(maximum, _maximum)
-_define(minimum, lambda builder, _, *pair: _llvm(builder, "smin", pair[0].type, *pair))
+_define(minimum, lambda builder, _, *pair: call_llvm(builder, "smin", pair[0].type, *pair))
 
 
 @intrinsic
@@ -171,11 +179,7 @@ def load_spread(_: Any, span: SpanType, index: types.Integer) -> Any:
         # Scalar loads, which become broadcasts from memory and leave the shuffle units free.
         first = pointer_to(context, builder, args[0], args[1], TILE)
         items = (builder.load(builder.gep(first, [_I32(at)])) for at in range(TILE))
-        parts = [_as_vector(context, builder, item, span.dtype, vector) for item in items]
-        while len(parts) > 1:
-            both = range(2 * parts[0].type.count)
-            parts = [shuffle(builder, parts[at], both, parts[at + 1]) for at in range(0, len(parts), 2)]
-        return parts[0]
+        return joined(builder, [_as_vector(context, builder, item, span.dtype, vector) for item in items])
 
     return VectorType(span.dtype, TILE * LANES)(span, types.int64), generate
 
@@ -229,7 +233,9 @@ def convert(_: Any, vector: VectorType, like: SpanType) -> Any:
 def popcount(_: Any, bits: types.Type) -> Any:
     """Of each lane, or of one int64."""
     if isinstance(bits, VectorType):
-        return bits(bits), lambda context, builder, _, args: _llvm(builder, "ctpop", args[0].type, args[0])
+        return bits(bits), lambda context, builder, _, args: call_llvm(
+            builder, "ctpop", args[0].type, args[0]
+        )
     return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from odt_cli.kernels.bits import errors, nibbles, recalling, sums  # noqa: F401  (they register kernels)
+from odt_cli.kernels.bits.balance_table import table_size
 from odt_cli.kernels.bits.bit_node import WORD, BitNode, BitWorkspace, stride_for
 from odt_cli.kernels.bits.error_pairs import ErrorScratch
 from odt_cli.kernels.bits.splitting import STAGES
@@ -26,7 +27,7 @@ def new_bit_nodes(
     stride, cost_type = stride_for(n_candidates + spare), costs.group_influence.dtype
     group_start = np.concatenate([[0], np.cumsum(-(-group_rows // WORD))])
     n_words = int(group_start[-1]) + 2  # a compression writes one word ahead
-    n_balances = 0
+    has_balance = False
     if isinstance(costs, SummedCosts):
         n_sums, n_screened, pair_type = (
             costs.loss.exact_width,
@@ -37,12 +38,17 @@ def new_bit_nodes(
         scratch: SumScratch | ErrorScratch = _sum_scratch(costs, stride, n_words)
     else:
         n_sums, n_screened, pair_type, n_followed = len(group_rows), 0, cost_type, 0
-        n_pair_sums = 1 if n_sums == 2 and rules.min_support == 1 else n_sums
-        scratch = _error_scratch(stride, cost_type)
-        if n_pair_sums == 1 and n_sums == 2 and _suits_a_table(costs.group_influence, group_rows, stride):
-            n_balances = (stride + 2 * LANES) * stride
-    n_pairs = stride * stride * n_pair_sums
-    n_pairs = n_pairs if n_pairs <= _LARGEST_PAIRS and rules.subtraction else 0
+        has_balance = n_sums == 2 and rules.min_support == 1
+        n_pair_sums, scratch = 1 if has_balance else n_sums, _error_scratch(stride, cost_type)
+    n_pairs = n_short_pairs = 0
+    if rules.subtraction and stride * stride * n_pair_sums <= _LARGEST_PAIRS:
+        n_pairs = table_size(stride) if has_balance else stride * stride * n_pair_sums
+        if (
+            has_balance
+            and costs.group_influence[0] == costs.group_influence[1]
+            and group_rows.max() < 1 << 15
+        ):
+            n_pairs, n_short_pairs = 0, n_pairs
     # Twins are never dropped during a sort, so the two share their scratch.
     by_candidate, other_by_candidate = allocate(stride, np.int32), allocate(2 * stride, np.int32)
     slots = allocate(8 * stride, np.int32)
@@ -95,7 +101,7 @@ def new_bit_nodes(
             score=allocate(stride, np.float64),
             order=order,
             pairs=pairs,
-            balances=allocate(n_balances, np.int16),
+            short_pairs=allocate(n_short_pairs, np.int16),
             singles=singles,
             screen_sums=screen_sums,
             counted_candidate=NO_CANDIDATE,
@@ -124,19 +130,13 @@ def _cut(dtype: np.dtype | type, *sizes: int) -> list[np.ndarray]:
     return spans
 
 
-def _suits_a_table(influence: np.ndarray, group_rows: np.ndarray, stride: int) -> bool:
-    """Whether two classes can have a table of balances."""
-    return influence[0] == influence[1] and group_rows.max() < 1 << 15 and stride * stride <= _LARGEST_PAIRS
-
-
 def _error_scratch(stride: int, cost_type: np.dtype) -> ErrorScratch:
     stump_correct, balance, merits = _cut(cost_type, 2 * stride, stride, stride)
-    single_balances, table_starts = _cut(np.int16, LANES * stride, nibbles.n_table_starts(stride))
+    table_starts = allocate(nibbles.n_table_starts(stride), np.int16)
     return ErrorScratch(
         stump_correct=stump_correct,
         balance=balance,
         merits=merits,
-        single_balances=single_balances,
         nibbles=allocate(2 * len(table_starts), np.int8),
         table_starts=table_starts,
         tables=nibbles.TABLES,

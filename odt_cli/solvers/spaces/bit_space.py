@@ -54,7 +54,7 @@ class BitSpace(Space):
 
     def _ready_for_proof(self, nodes: list[BitNode]) -> list[BitNode]:
         root = nodes[0]
-        root.records_pairs = self.depth > 2 and len(root.pairs) > 0
+        root.records_pairs = self.depth > 2 and len(root.pairs) + len(root.short_pairs) > 0
         root.workspace.root_columns = self._root_columns
         return nodes
 
