@@ -4,7 +4,7 @@ import math
 
 from odt_cli.kernels.bits.bit_node import BitNode, is_allowed, is_legal
 from odt_cli.kernels.bits.interface import candidate_impurity, weigh_sides
-from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.compiling import inline, kernel, separate
 from odt_cli.kernels.machine.scalars import lowest_bit
 from odt_cli.kernels.machine.spans import move
 from odt_cli.kernels.machine.vectors import (
@@ -35,7 +35,7 @@ def list_candidates(node: BitNode, parent: BitNode, is_root: bool) -> None:
     node.n_ordered = found
 
 
-@kernel
+@separate
 def score_candidates(node: BitNode) -> None:
     score, order = node.score, node.order
     for place in range(node.n_ordered):
@@ -105,7 +105,7 @@ def _drop_light_candidates(node: BitNode) -> None:
     node.n_ordered = n_legal
 
 
-@kernel
+@separate
 def sort_candidates(node: BitNode) -> None:
     """By their scores, stably."""
     order, n = node.order, node.n_ordered

@@ -2,7 +2,7 @@
 
 from odt_cli.kernels.bits.bit_node import WORD, BitNode, n_groups, n_words, rows_in_word
 from odt_cli.kernels.bits.interface import count, follow_rows, weigh_sides
-from odt_cli.kernels.machine.compiling import entry, inline, kernel
+from odt_cli.kernels.machine.compiling import entry, inline, separate
 from odt_cli.kernels.machine.spans import Span, move
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import LANES, Vector, convert, full, load, popcount, store
@@ -68,7 +68,7 @@ def hand_down_sums(node: BitNode, candidate: int, side: int) -> None:
         child.sums[at] = on_1 if side else node.sums[at] - on_1
 
 
-@kernel
+@separate
 def split_bits(node: BitNode, candidate: int, side: int) -> None:
     """The node's sides have been weighed."""
     child, stride = node.child, node.workspace.stride

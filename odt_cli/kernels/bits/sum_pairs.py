@@ -14,7 +14,7 @@ from odt_cli.kernels.bits.bit_node import (
 )
 from odt_cli.kernels.bits.row_adding import add_selected, mask_rows, pitch_of, select_rows
 from odt_cli.kernels.losses.summed import Summed
-from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.compiling import inline, kernel, separate
 from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import (
@@ -52,7 +52,7 @@ class SumScratch(Struct):
     tree_gain: Span  # by candidate
 
 
-@kernel
+@separate
 def sum_singles(node: BitNode, numbers: Span, width: int, singles: Span, pitch: int) -> None:
     """From `numbers`, which has `width` for each kind. It leaves the rows ready for `sum_strip`."""
     if len(node.kinds):

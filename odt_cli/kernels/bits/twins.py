@@ -2,7 +2,7 @@
 
 from odt_cli.kernels.bits.bit_node import BitNode, is_allowed, n_groups, n_words, rows_in_word
 from odt_cli.kernels.bits.splitting import recount
-from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.compiling import inline, separate
 from odt_cli.kernels.machine.spans import clear
 from odt_cli.kernels.machine.vectors import LANES, full, lane_numbers, load, minimum, popcount, store, where
 
@@ -15,7 +15,7 @@ def is_worth_tidying(node: BitNode, n_rows: int, depth: int) -> bool:
     return node.rules.deduplication and (depth > 2 or n_rows < node.n_candidates - 3 * LANES)
 
 
-@kernel
+@separate
 def drop_useless_candidates(node: BitNode) -> None:
     hashes, slots, survivors, words = (
         node.workspace.hashes,
