@@ -15,8 +15,9 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 
 from odt_cli.kernels.machine import code_cache, linking
+from odt_cli.kernels.machine.lowering import Callee
 from odt_cli.kernels.machine.purposes import columns_of, part_of
-from odt_cli.kernels.machine.translating import Callee, Variant
+from odt_cli.kernels.machine.translating import Variant
 from odt_cli.support import compilations
 from odt_cli.support.pauses import uncharged
 

@@ -10,6 +10,7 @@ import numpy as np
 from numba.core import types
 from numba.core.registry import cpu_target
 
+from odt_cli.kernels.machine.contexts import translating
 from odt_cli.kernels.machine.structs import StructType
 from odt_cli.kernels.machine.translating import Variant
 
@@ -33,15 +34,23 @@ def processor() -> tuple[str, ...]:
 
 
 def machine_code(root: Variant) -> Code:
-    cpu_target.target_context.refresh()  # takes in the extensions that have been imported
-    result = types.unliteral(root.translate())
-    module = _linked(root)
-    machine = _codegen()._tm
+    with translating():
+        result = types.unliteral(root.translate())
+    module, machine = _linked(root), _codegen()._tm
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
     passes = llvm.create_pass_builder(machine, tuning)
+    # Were they internal already, LLVM would paste each into its only caller, and optimise it again at every level.
+    _set_linkage_of_callees(module, root, "linkonce_odr")
     passes.getModulePassManager().run(module, passes)
+    _set_linkage_of_callees(module, root, "internal")  # other code has other functions of these names
     return Code(machine.emit_object(module), str(result), [callee.symbol for callee in needs_of(root)])
+
+
+def _set_linkage_of_callees(module: Any, root: Variant, linkage: str) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.name != root.symbol:
+            function.linkage = linkage
 
 
 def needs_of(root: Variant) -> list[Variant]:
@@ -59,16 +68,15 @@ def _callees_of(root: Variant) -> list[Variant]:
 
 
 def _linked(root: Variant) -> Any:
-    """One module, in which only the root is visible from outside."""
     parts = [callee for callee in _callees_of(root) if not callee.is_separate]
     module = root.module.clone()
     for part in parts:
         module.link_in(part.module, preserve=True)
     for library in dict.fromkeys(library for part in (root, *parts) for library in part.libraries):
         module.link_in(library._get_module_for_linking(), preserve=True)
-    for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name != root.symbol:
-            value.linkage = "internal"
+    for variable in module.global_variables:
+        if not variable.is_declaration:
+            variable.linkage = "internal"
     module.verify()
     return module
 

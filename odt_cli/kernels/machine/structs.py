@@ -114,7 +114,8 @@ def _slot(context: Any, builder: Any, struct: StructType, pointer: Any, name: st
 
 @imputils.lower_getattr_generic(StructType)
 def _get(context: Any, builder: Any, struct: StructType, pointer: Any, name: str) -> Any:
-    return context.unpack_value(builder, struct.field(name), _slot(context, builder, struct, pointer, name))
+    field, slot = struct.field(name), _slot(context, builder, struct, pointer, name)
+    return builder.load(slot) if isinstance(field, SpanType) else context.unpack_value(builder, field, slot)
 
 
 @imputils.lower_setattr_generic(StructType)
