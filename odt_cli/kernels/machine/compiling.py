@@ -69,22 +69,22 @@ def entry(function: Callable[..., Any]) -> Callable[..., Any]:
         if kinds not in ready:
             with uncharged.get()(), global_compiler_lock:
                 variant = variant_for(tuple(numba.typeof(arg) for arg in args))
-                ready[kinds] = linking.caller(variant, _compiled(variant))
+                ready[kinds] = linking.caller(variant, _compiled(variant, variant))
         return ready[kinds](*args)
 
     return call
 
 
-def _compiled(variant: Variant) -> linking.Code:
-    """Load a separate variant, after compiling it if no one has."""
+def _compiled(variant: Variant, entered: Variant) -> linking.Code:
+    """Load a separate variant for an entry, after compiling it if no one has."""
     if not _load(variant.symbol):
-        part = part_of(variant.function)
+        part = part_of(entered.function)
         with compilations.under_way(part), code_cache.sole_writer(variant.symbol):
             if not _load(variant.symbol):
-                compilations.announce(part, columns_of(variant.args))
+                compilations.announce(part, columns_of(entered.args))
                 code = linking.machine_code(variant)
                 for callee in linking.needs_of(variant):
-                    _compiled(callee)
+                    _compiled(callee, entered)
                 code_cache.write(variant.symbol, code)
                 linking.load(code)
                 _loaded[variant.symbol] = code
