@@ -48,9 +48,13 @@ class _RememberedTyping:
         self._context = context
         self._signatures: dict[Any, Any] = {}
         self.resolve_getattr = cache(context.resolve_getattr)
+        self._function_type = cache(context.resolve_value_type)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)
+
+    def resolve_value_type(self, value: Any) -> Any:
+        return (self._function_type if callable(value) else self._context.resolve_value_type)(value)
 
     def resolve_function_type(self, function: Any, args: Any, keywords: Any) -> Any:
         key = function, *args, *dict(keywords).items()

@@ -1,11 +1,12 @@
 """From numba's typed IR to LLVM's. It is numba's lowering, with calls by name and fewer needless instructions."""
 
 import operator
+from collections import Counter
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core import cgutils, lowering, types
+from numba.core import analysis, cgutils, ir, lowering, types
 from numba.extending import models, register_model
 
 from odt_cli.kernels.machine.contexts import target
@@ -45,7 +46,6 @@ class Lowering(lowering.Lower):
     def __init__(self, descriptor: Any, body: Any) -> None:
         self.callees: list[Any] = []  # variants of kernels
         self.libraries: list[Any] = []  # of numba's own functions
-        self._lowered: set[Any] = set()  # blocks; a jump to one of them closes a loop
         library = SimpleNamespace(
             create_ir_module=target().create_module, add_linking_library=self.libraries.append
         )
@@ -53,13 +53,55 @@ class Lowering(lowering.Lower):
         with target().push_code_library(library):
             self.lower_normal_function(descriptor)
 
-    def pre_block(self, block: Any) -> None:
-        """numba's prepares for `try` and `del`."""
-        self._lowered.add(block)
+    def init(self) -> None:
+        """A variable that is assigned once needs no place in memory: in this form, that comes before every use."""
+        assigned = Counter(
+            statement.target.name
+            for block in self.blocks.values()
+            for statement in block.find_insts(ir.Assign)
+        )
+        self._values: dict[str, Any] = {name: None for name, count in assigned.items() if count == 1}
 
-    def post_block(self, block: Any) -> None:
-        if any(self.blocks[label] in self._lowered for label in block.terminator.get_targets()):
-            self.builder.block.terminator.set_metadata("llvm.loop", without_unrolling(self.module))
+    def storevar(self, value: Any, name: str) -> None:
+        if name in self._values:
+            self._values[name] = value
+            return
+        if name not in self.varmap:
+            self.varmap[name] = self._on_stack(value.type)
+        self.builder.store(value, self.varmap[name])
+
+    def loadvar(self, name: str) -> Any:
+        return self._values[name] if name in self._values else self.builder.load(self.varmap[name])
+
+    def _on_stack(self, kind: Any) -> Any:
+        with self.builder.goto_entry_block():
+            return self.builder.alloca(kind)
+
+    def lower_function_body(self) -> Any:
+        self.pre_lower()
+        entry = self.builder.block
+        order = analysis.compute_cfg_from_blocks(self.blocks).topo_order()
+        self.blkmap = {label: self.function.append_basic_block() for label in order}
+        for position, label in enumerate(order):
+            self.builder.position_at_end(self.blkmap[label])
+            self.lower_block(self.blocks[label])
+            if any(
+                following in order[: position + 1]
+                for following in self.blocks[label].terminator.get_targets()
+            ):
+                self.builder.block.terminator.set_metadata("llvm.loop", without_unrolling(self.module))
+        return entry
+
+    def lower_block(self, block: Any) -> None:
+        for statement in block.body:
+            self.loc = statement.loc
+            if isinstance(
+                statement, ir.Assign
+            ):  # nearly all are; `lower_inst` would also make a text of each
+                name = statement.target.name
+                self.storevar(self.lower_assign(self.typeof(name), statement), name)
+            else:
+                self.lower_inst(statement)
 
     def lower_call(self, result: Any, call: Any) -> Any:
         callee = self.typeof(call.func.name)
@@ -77,7 +119,7 @@ class Lowering(lowering.Lower):
         context, builder = self.context, self.builder
         kind = context.call_conv.get_function_type(signature.return_type, signature.args)
         function = cgutils.get_or_insert_function(self.module, kind, symbol)
-        result, raised = self.alloca_lltype("", kind.args[0].pointee), builder.function.args[1]
+        result, raised = self._on_stack(kind.args[0].pointee), builder.function.args[1]
         flattened = context.get_arg_packer(signature.args).as_arguments(builder, values)
         status = builder.call(function, [result, raised, *flattened])
         with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
@@ -106,16 +148,6 @@ class Lowering(lowering.Lower):
         values = [self._cast_var(*pair) for pair in zip(operands, signature.args, strict=True)]
         value = _implementation(function, signature.args)(self.builder, values)
         return self.context.cast(self.builder, value, signature.return_type, result)
-
-    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
-        """There is no old value to release, and no debugger to tell."""
-        if name in self._singly_assigned_vars:
-            self._blk_local_varmap[name] = value
-        else:
-            self.builder.store(value, self.getvar(name))
-
-    def alloca_lltype(self, name: str, kind: Any, datamodel: Any = None) -> Any:
-        return cgutils.alloca_once(self.builder, kind)
 
 
 @cache
