@@ -122,13 +122,20 @@ def test_numbers_go_in_and_out_whole_or_are_refused():
         chosen(True, 2**64 + 1, 0)
 
 
-def test_a_result_against_the_annotation_that_callers_rely_on_is_refused():
-    @separate
-    def half(number) -> int:
-        return number / 2
+@separate
+def _half(number: int) -> int:
+    return number / 2
 
+
+def test_a_result_against_the_annotation_that_callers_rely_on_is_refused():
     with pytest.raises(TypeError, match="half returns float64"):
-        entry(lambda number: half(number))(3)
+        entry(lambda number: _half(number))(3)
+
+
+def test_a_closure_is_not_stored_as_it_would_be_taken_for_its_twins():
+    factor = 2
+    with pytest.raises(TypeError, match="closure"):
+        entry(lambda number: factor * number)
 
 
 @separate
@@ -189,7 +196,7 @@ def search_by(monkeypatch, module, dtype=np.int64):
         entry(size)(Level(node=Numbers(items=np.zeros(3, dtype))))
         return Ending()
 
-    size.__module__, size.__qualname__ = f"odt_cli.kernels.{module}", module
+    size.__module__, size.__name__ = f"odt_cli.kernels.{module}", module
     monkeypatch.setitem(purposes.COLUMNS, "Numbers", purposes.COLUMNS["ListNode"])
     monkeypatch.setattr(solving, "_search_for", lambda *_: search)
 

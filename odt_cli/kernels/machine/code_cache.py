@@ -54,7 +54,7 @@ def sole_writer(symbol: str) -> Iterator[None]:
     from filelock import FileLock
 
     with ExitStack() as held:
-        with suppress(OSError):  # `write` will say so
+        with suppress(OSError, NotImplementedError):  # with no lock, the worst is to compile twice
             _folder().mkdir(parents=True, exist_ok=True)
             held.enter_context(FileLock(_folder() / f"{symbol}.lock"))
         yield

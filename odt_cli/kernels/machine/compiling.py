@@ -47,12 +47,14 @@ def inline(function: Callable[..., Any]) -> Any:
 
 def separate(function: Callable[..., Any]) -> Any:
     """A large kernel that is compiled and stored on its own, for all who call it. Two must not call each other."""
+    if function.__closure__:
+        raise TypeError(
+            f"{function.__name__} is stored by its place in the source, so it cannot be a closure"
+        )
 
     def variant_for(args: tuple[Any, ...]) -> Variant:
-        # The symbol is the same in every process. The source tells kernels outside this package from each other.
-        source = Path(inspect.getfile(function)).read_bytes()
-        closed_over = [cell.cell_contents for cell in function.__closure__ or ()]
-        symbol = f"{function.__name__}.{code_cache.digest(source, function.__qualname__, closed_over, args)}"
+        place = Path(inspect.getfile(function)).read_bytes(), function.__code__.co_firstlineno
+        symbol = f"{function.__name__}.{code_cache.digest(place, args)}"  # the same in every process
         return Variant(function, args, symbol, is_separate=True)
 
     return _Kernel(function.__name__, variant_for)
