@@ -9,7 +9,7 @@ from odt_cli.kernels.bits.bit_node import BitNode, is_legal, side_loss
 from odt_cli.kernels.bits.interface import solve_depth_two, split_by_subtraction, weigh_sides
 from odt_cli.kernels.bits.row_adding import pitch_of
 from odt_cli.kernels.bits.splitting import hand_down_sums, split_bits
-from odt_cli.kernels.bits.sum_pairs import start_pairs, sum_strip
+from odt_cli.kernels.bits.sum_pairs import start_pairs, start_pairs_of_child, sum_strip
 from odt_cli.kernels.bits.twins import is_worth_tidying
 from odt_cli.kernels.branches import STUMP, set_leaf, set_split
 from odt_cli.kernels.incumbent import NO_COST
@@ -45,9 +45,14 @@ def _split_by_subtraction(loss: Summed, node: BitNode, candidate: int, side: int
     ):
         return False
     if side != smaller and not node.has_pairs:
+        start_pairs(loss, node)
         _sum_all_pairs(loss, node)
     if node.counted_candidate != candidate:
         split_bits(node, candidate, smaller)
+        if node.has_pairs:
+            start_pairs_of_child(loss, node, candidate, smaller)
+        else:
+            start_pairs(loss, child)
         _sum_all_pairs(loss, child)
     node.counted_candidate, node.counted_side = candidate, smaller
     hand_down_sums(node, candidate, side)
@@ -57,7 +62,7 @@ def _split_by_subtraction(loss: Summed, node: BitNode, candidate: int, side: int
 
 @kernel
 def _sum_all_pairs(loss: Summed, node: BitNode) -> None:
-    start_pairs(loss, node)
+    """They have just been started."""
     size = loss.coarse_width * pitch_of(node)
     for few in range(0, node.n_candidates, TILE):
         if peek(node.rules.stop_flag, 0):
@@ -98,11 +103,12 @@ def _solve_depth_two(loss: Summed, node: BitNode, leaves: int, lower: int, upper
 def _screen(loss: Summed, node: BitNode, leaves: int) -> bool:
     """Fill `tree_gain` with the most that a tree below each candidate can gain. False if stopped."""
     scratch, size = node.workspace.depth_two, loss.coarse_width * pitch_of(node)
-    if not node.has_pairs and len(node.pairs):
-        _sum_all_pairs(loss, node)
-    elif not node.has_pairs:
+    if not node.has_pairs:
         start_pairs(loss, node)
+        if len(node.pairs):
+            _sum_all_pairs(loss, node)
     _start_gains(loss, node)
+    least = coarse_support(loss, node.rules.min_support)
     for few in range(0, node.n_candidates, TILE):
         if peek(node.rules.stop_flag, 0):
             return False
@@ -112,10 +118,14 @@ def _screen(loss: Summed, node: BitNode, leaves: int) -> bool:
             strip = scratch.strip
             sum_strip(loss, node, few, strip, strip[(TILE - 1) * size :])
         for candidate in range(few, min(few + TILE, node.n_candidates)):
-            if loss.n_sums == 2:  # a constant lets LLVM unroll the commonest case
-                _screen_pairs_of(loss, node, candidate, strip[(candidate - few) * size :], 2)
+            pairs = strip[(candidate - few) * size :]
+            # Constants let LLVM unroll the commonest cases, and keep all that they need in registers.
+            if loss.n_sums == 1 and not least:
+                _screen_pairs_of(loss, node, candidate, pairs, 1, 0)
+            elif loss.n_sums == 2 and not least:
+                _screen_pairs_of(loss, node, candidate, pairs, 2, 0)
             else:
-                _screen_pairs_of(loss, node, candidate, strip[(candidate - few) * size :], loss.n_sums)
+                _screen_pairs_of(loss, node, candidate, pairs, loss.n_sums, least)
     node.rules.work += 50 + node.n_candidates * (node.n_candidates + 3 * LANES) * (2 + loss.n_sums) // 12
     _add_up_gains(loss, node, leaves)
     return True
@@ -155,7 +165,9 @@ def _own(counted: Span, of_parent: Span, at: int, is_complement: bool) -> Vector
 
 
 @inline
-def _screen_pairs_of(loss: Summed, node: BitNode, candidate: int, pairs: Span, n_sums: int) -> None:
+def _screen_pairs_of(
+    loss: Summed, node: BitNode, candidate: int, pairs: Span, n_sums: int, least: int
+) -> None:
     """Each pair is met once. Its four cells make two stumps below the candidate, and two below the other."""
     scratch, family, pitch, is_complement = (
         node.workspace.depth_two,
@@ -165,7 +177,7 @@ def _screen_pairs_of(loss: Summed, node: BitNode, candidate: int, pairs: Span, n
     )
     gains, singles, sums = scratch.stump_gain, scratch.own_singles, scratch.own_sums
     parents = node.parent.pairs[candidate * loss.coarse_width * pitch :] if is_complement else pairs
-    least, support_sum = coarse_support(loss, node.rules.min_support), loss.support_sum
+    support_sum = loss.support_sum
     best_0, best_1 = full(gains, gains[candidate]), full(gains, gains[pitch + candidate])
     for block in range(candidate - candidate % LANES, node.n_candidates, LANES):
         cells = _cells(_own(pairs, parents, block, is_complement), singles, candidate, block, sums[0])
@@ -191,10 +203,16 @@ def _screen_pairs_of(loss: Summed, node: BitNode, candidate: int, pairs: Span, n
             gain_other = where(cells[2] >= least, gain_other, -math.inf)
             gain_both = where(cells[3] >= least, gain_both, -math.inf)
         best_0, best_1 = maximum(best_0, gain_neither + gain_other), maximum(best_1, gain_this + gain_both)
-        store(gains, block, maximum(load(gains, block), gain_neither + gain_this))
-        store(gains, pitch + block, maximum(load(gains, pitch + block), gain_other + gain_both))
+        _raise_gains(gains, block, gain_neither + gain_this)
+        _raise_gains(gains, pitch + block, gain_other + gain_both)
     # Its own lane is left alone until all pairs are seen: a vector could not be loaded across a fresh scalar store.
     scratch.later_gain[candidate], scratch.later_gain[pitch + candidate] = largest(best_0), largest(best_1)
+
+
+@inline
+def _raise_gains(gains: Span, at: int, others: Vector) -> None:
+    """Adding zero keeps LLVM from making a masked store of it, which the next load would have to wait for."""
+    store(gains, at, maximum(load(gains, at) + 0.0, others))
 
 
 @inline

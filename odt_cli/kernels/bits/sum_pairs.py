@@ -75,7 +75,7 @@ def sum_singles(node: BitNode, numbers: Span, width: int, singles: Span, pitch: 
 @kernel
 def start_pairs(loss: Summed, node: BitNode) -> None:
     """Fill `singles` and `screen_sums`."""
-    scratch, width, sums = node.workspace.depth_two, loss.coarse_width, node.screen_sums
+    width, sums = loss.coarse_width, node.screen_sums
     sum_singles(node, loss.coarse, width, node.singles, pitch_of(node))
     for at in range(width):
         total = 0
@@ -87,7 +87,30 @@ def start_pairs(loss: Summed, node: BitNode) -> None:
             else:
                 total += node.group_rows[group] * loss.coarse[group * width + at]
         sums[at] = total
-    words, stride = node.words, node.workspace.stride
+    _find_nested(node)
+
+
+@kernel
+def start_pairs_of_child(loss: Summed, node: BitNode, candidate: int, side: int) -> None:
+    """`start_pairs` for the child that is this side. The node's pairs with the candidate are the child's singles."""
+    child, width, pitch, first = node.child, loss.coarse_width, pitch_of(node), candidate - candidate % LANES
+    for at in range(width):
+        own, singles = child.singles[at * pitch :], node.singles[at * pitch :]
+        for other in range(first):
+            own[other] = node.pairs[(other * width + at) * pitch + candidate]
+        for block in range(first, node.n_candidates, LANES):
+            store(own, block, load(node.pairs, (candidate * width + at) * pitch + block))
+        for block in range(0, 0 if side else node.n_candidates, LANES):
+            store(own, block, load(singles, block) - load(own, block))
+        child.screen_sums[at] = singles[candidate] if side else node.screen_sums[at] - singles[candidate]
+    if len(child.kinds):
+        mask_rows(child)
+    _find_nested(child)
+
+
+@kernel
+def _find_nested(node: BitNode) -> None:
+    scratch, words, stride = node.workspace.depth_two, node.words, node.workspace.stride
     for block in range(0, node.n_candidates if len(node.kinds) else 0, LANES):
         both = full(words, 0)
         for word in range(n_words(node)):
