@@ -3,12 +3,15 @@
 from typing import Any
 
 from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split
+from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.lists.interface import confirm_probe, score_probes, start_probing
 from odt_cli.kernels.lists.intervals import (
+    Interval,
     candidate_from,
     copy_interval,
     divide,
     open_intervals,
+    probes_needed,
     push,
     take_interval,
 )
@@ -23,6 +26,7 @@ Probe = Any  # a record of the type `PROBE`
 _TOLERANCE = 0.25  # of a row's mean loss: how far below the optimum a bound may be
 # Rounds. A node that takes more has many thresholds that nearly tie, as when all that is left to fit is noise.
 _PATIENCE = 8
+_MOST_LANES_WANTED = 6
 
 
 @solve_shallow.register(ListNode)
@@ -82,17 +86,20 @@ def _choose_probes(node: ListNode, cut: int) -> int:
     """Fill `batch` with intervals, and `probes` with candidates from them, both in ascending order."""
     batch, probes = node.workspace.batch, node.workspace.probes
     n_lanes, spare = len(probes), batch[len(probes) :]
-    n_taken, most = 0, n_lanes // 4 if node.is_shared else n_lanes
-    while n_taken < most and take_interval(node, cut, spare):
+    n_taken = n_wanted = 0
+    while n_wanted < (n_lanes // 4 if node.is_shared else n_lanes) and take_interval(node, cut, spare):
         place = n_taken
         while place and batch[place - 1].low > spare[0].low:
             copy_interval(batch[place], batch[place - 1])
             place -= 1
         copy_interval(batch[place], spare[0])
-        n_taken += 1
+        n_taken, n_wanted = n_taken + 1, n_wanted + _lanes_wanted(spare[0], cut)
     n_probes = 0
     for place in range(n_taken):
-        interval, lanes = batch[place], (n_lanes - n_probes) // (n_taken - place)
+        interval, n_free = batch[place], n_lanes - n_probes
+        wanted = _lanes_wanted(interval, cut)
+        lanes = max(1, min(n_free * wanted // n_wanted, n_free - (n_taken - place - 1)))
+        n_wanted -= wanted
         candidate = interval.low - 1
         for lane in range(1, lanes + 1):
             if candidate < interval.high:
@@ -101,6 +108,14 @@ def _choose_probes(node: ListNode, cut: int) -> int:
                 probes[n_probes].candidate, probes[n_probes].interval = candidate, place
                 n_probes += 1
     return n_probes
+
+
+@inline
+def _lanes_wanted(interval: Interval, cut: int) -> int:
+    """Half of what it seems to need: the next round will know better."""
+    if interval.cost_before == interval.cost_after == NO_COST:
+        return 1
+    return min(int(probes_needed(interval, cut) / 2) + 1, _MOST_LANES_WANTED)
 
 
 @inline

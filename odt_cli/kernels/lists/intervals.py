@@ -10,7 +10,14 @@ from typing import Any
 
 from odt_cli.kernels.incumbent import NO_COST
 from odt_cli.kernels.lists.interface import keep_heavy_enough
-from odt_cli.kernels.lists.list_node import PIECES, ListNode, ends_group, influence_of, sum_sides
+from odt_cli.kernels.lists.list_node import (
+    PIECES,
+    ListNode,
+    ends_group,
+    influence_of,
+    last_at_most,
+    sum_sides,
+)
 from odt_cli.kernels.losses.interface import loss_of_sums
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import exchange
@@ -179,7 +186,7 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
     if not node.has_probe:
         node.least = cut
         return False
-    choice.candidate = candidate_from(node, interval, _roundest(interval.low, interval.high))
+    choice.candidate = _roundest(node, interval)
     choice.test = node.tests[choice.candidate]
     node.n_probed, node.cut = node.n_probed + 1, cut
     node.rules.screen_tolerance = _margin(interval, cut) // _MARGIN_OVER_TOLERANCE
@@ -243,13 +250,17 @@ def _for_supersets(node: ListNode, choice: Choice, side: int) -> int:
 
 
 @inline
-def _roundest(low: int, high: int) -> int:
-    """Near the middle, and likely to be chosen again, and so found in the cache, if the ends move a little."""
-    margin = (high - low) // 3
-    low, high = low + margin, high - margin
-    while high & (high - 1) >= low and high:
-        high &= high - 1
-    return high
+def _roundest(node: ListNode, interval: Interval) -> int:
+    """A candidate near the middle, at the roundest threshold in the numbering of the root's tests.
+
+    Other nodes then choose the same thresholds, and so does this one if it is restarted. The cache knows their sides.
+    """
+    margin = (interval.high - interval.low) // 3
+    first, last = interval.low + margin, interval.high - margin
+    lowest, test = node.tests[first], node.tests[last]
+    while test & (test - 1) >= lowest and test:
+        test &= test - 1
+    return last_at_most(node.tests, first, interval.high + 1, test)
 
 
 @learn.register(ListNode)
@@ -264,15 +275,15 @@ def _least_bound(node: ListNode) -> int:
 
 @share_settled.register(ListNode)
 def _share_settled(node: ListNode, of_current: float) -> float:
-    left = _probes_needed(node.in_hand[0], node.cut)
+    left = probes_needed(node.in_hand[0], node.cut)
     for place in range(node.n_intervals):
-        left += _probes_needed(node.intervals[place], node.cut)
+        left += probes_needed(node.intervals[place], node.cut)
     done = node.n_probed - 1 + of_current
     return done / (done + max(1.0, left))
 
 
 @inline
-def _probes_needed(interval: Interval, cut: int) -> float:
+def probes_needed(interval: Interval, cut: int) -> float:
     """A guess: each part of the interval may hold no more loss than the margin by which its candidates miss the cut."""
     shortfall = max(0, cut - interval.least_0 - interval.least_1)
     return min(1.5 * shortfall / (_margin(interval, cut) + 1), interval.high - interval.low + 1.0)

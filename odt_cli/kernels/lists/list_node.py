@@ -97,7 +97,7 @@ class ListNode(Struct):
 
 
 @inline
-def _last_at_most(ascending: Span, low: int, high: int, value: int) -> int:
+def last_at_most(ascending: Span, low: int, high: int, value: int) -> int:
     """The last index in [low, high) whose item is at most `value`, or `low - 1`."""
     while low < high:
         middle = (low + high) // 2
@@ -112,7 +112,7 @@ def n_features(node: ListNode) -> int:
 
 @inline
 def feature_of(node: ListNode, candidate: int) -> int:
-    return _last_at_most(node.start, 0, len(node.start), candidate)
+    return last_at_most(node.start, 0, len(node.start), candidate)
 
 
 @inline
@@ -156,8 +156,8 @@ def _test_of(node: ListNode, candidate: int) -> int:
 
 @candidate_of.register(ListNode)
 def _candidate_of(node: ListNode, test: int) -> int:
-    feature = _last_at_most(node.workspace.first_test, 0, len(node.start), test)
-    return _last_at_most(node.tests, node.start[feature], node.start[feature + 1], test)
+    feature = last_at_most(node.workspace.first_test, 0, len(node.start), test)
+    return last_at_most(node.tests, node.start[feature], node.start[feature + 1], test)
 
 
 @split.register(ListNode)
