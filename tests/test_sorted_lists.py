@@ -15,6 +15,7 @@ from odt_cli.solvers.costs import LeafTerms, whole_costs
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.solve import solve
 from odt_cli.solvers.spaces.list_space import ListSpace
+from odt_cli.solvers.spaces.sorting import sorted_with_rows
 from odt_cli.solvers.tricks import Tricks
 
 SEEDS = st.integers(0, 10**6)
@@ -112,3 +113,19 @@ def test_a_boundary_is_the_end_of_a_group_unless_it_and_the_next_are_of_one_clas
         expected = [test - first for at, test in enumerate(ends) if len(classes[at] | classes[at + 1]) > 1]
         words = node.workspace.depth_two.blocks["boundaries"][first // BLOCK + feature :]
         assert [at for at in range(end - first) if words[at // BLOCK] >> at % BLOCK & 1] == expected
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64, np.uint8])
+@settings(max_examples=10)
+@given(seed=SEEDS)
+def test_sorting_is_stable_and_tells_the_nearest_values_apart(dtype, seed):
+    random = np.random.default_rng(seed)
+    if np.issubdtype(dtype, np.integer):
+        choices = np.iinfo(dtype).max - random.integers(0, 200, 50).astype(dtype)
+    else:
+        spread = np.append(random.normal(size=20), [0.0, -0.0, np.inf, -np.inf]).astype(dtype)
+        choices = np.concatenate([spread, np.nextafter(spread, dtype(1))])
+    column = random.choice(choices, 3000)
+    values, rows = sorted_with_rows(column)
+    assert rows.tolist() == np.argsort(column, kind="stable").tolist()
+    assert values.tolist() == np.sort(column).tolist()

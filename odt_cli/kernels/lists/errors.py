@@ -44,7 +44,8 @@ def _purest_threshold(loss: ErrorCount, node: ListNode, feature: int) -> tuple[f
             place = lowest_bit(run_ends)
             run_ends &= run_ends - 1
             end = first + number * BLOCK + place + 1
-            on_side_0[workspace.kinds[node.rows[begin]]] += influence_of(node, begin, end)
+            label = block.positives >> place & 1 if len(on_side_0) == 2 else workspace.kinds[node.rows[begin]]
+            on_side_0[label] += influence_of(node, begin, end)
             begin = end
             is_legal = min(end - first, node.n_rows - (end - first)) >= node.rules.min_support
             if block.boundaries >> place & 1 and is_legal:

@@ -9,6 +9,7 @@ from odt_cli.losses.classes import Errors
 from odt_cli.solvers.costs import Costs, ErrorCosts, LeafTerms
 from odt_cli.solvers.costs.error_count import weighted_error_costs
 from odt_cli.solvers.costs.summed import summed_costs
+from odt_cli.solvers.spaces.sorting import sorted_with_rows
 from odt_cli.solvers.spaces.threshold_tests import Tests
 from odt_cli.tree.flat import Tree
 
@@ -71,8 +72,7 @@ def tests_near(tree: Tree, costs: Costs, random: np.random.Generator) -> Tests:
 
 def _grid(column: np.ndarray, labels: np.ndarray, size: int, offset: float) -> np.ndarray:
     """Thresholds spread evenly over the places where the label changes, so that a rare class gets its share."""
-    order = np.argsort(column)
-    ordered = column[order]
+    ordered, order = sorted_with_rows(column)
     distinct = ordered[:-1][ordered[:-1] != ordered[1:]]
     changes = np.flatnonzero(labels[order[1:]] != labels[order[:-1]])
     if len(distinct) <= size or not len(changes):

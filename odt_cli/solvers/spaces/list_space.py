@@ -10,6 +10,7 @@ from odt_cli.kernels.lists.runs import OVERREAD
 from odt_cli.kernels.node import Node
 from odt_cli.solvers.costs import Costs, ErrorCosts
 from odt_cli.solvers.spaces.list_nodes import new_list_nodes
+from odt_cli.solvers.spaces.sorting import sorted_with_rows
 from odt_cli.solvers.spaces.space import Space
 from odt_cli.solvers.tricks import Tricks
 from odt_cli.solvers.watch import Stopped
@@ -34,11 +35,10 @@ class ListSpace(Space):
         is_by_class = isinstance(costs, ErrorCosts)
         # For each number that the kernels give a row, its number in `costs`.
         self._row_order = np.argsort(costs.kinds, kind="stable") if is_by_class else np.arange(n_rows)
-        labels = costs.kinds[self._row_order] if is_by_class else None
         for feature, column in enumerate(values.T):
             if self.is_large and stop_flag[0]:
                 raise Stopped
-            order, group_end, self._descending[feature] = _sorted_list(column[self._row_order], labels)
+            order, group_end, self._descending[feature] = _sorted_list(column[self._row_order])
             start[feature + 1] = end = start[feature] + len(order)
             if end // _ENTRIES_A_CHECK > start[feature] // _ENTRIES_A_CHECK:
                 require_memory(
@@ -88,20 +88,16 @@ class ListSpace(Space):
         return self._row_order[self._root["rows"][entry]]
 
 
-def _sorted_list(column: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, bool]:
+def _sorted_list(column: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """A feature's rows, the end of each one's group, and whether they descend, so as to leave out the most."""
-    n_lowest, n_highest = np.count_nonzero(column == column.min()), np.count_nonzero(column == column.max())
-    descending = bool(n_lowest > n_highest)
-    rows = np.flatnonzero(column != (column.min() if descending else column.max()))
-    rows = rows[
-        np.argsort(column[rows], kind="stable" if column.itemsize <= 2 else None)[:: -1 if descending else 1]
-    ]
-    values = column[rows]
-    ends_group = np.append(values[1:] != values[:-1], True)[: len(rows)]
-    group_end = np.flatnonzero(ends_group)
-    if len(group_end) == len(rows):
-        return rows, group_end, descending
-    group = np.cumsum(ends_group) - ends_group
-    if labels is None:
-        return rows, group_end[group], descending
-    return rows[np.argsort(group * (int(labels.max()) + 1) + labels[rows])], group_end[group], descending
+    values, rows = sorted_with_rows(column)
+    n_lowest = int(np.searchsorted(values, values[0], "right"))
+    n_highest = len(values) - int(np.searchsorted(values, values[-1]))
+    descending = n_lowest > n_highest
+    if descending:
+        values, rows = values[::-1], rows[::-1]
+    n_entries = len(values) - max(n_lowest, n_highest)
+    group_ends = np.flatnonzero(values[1 : n_entries + 1] != values[:n_entries])
+    if len(group_ends) < n_entries:
+        group_ends = np.repeat(group_ends, np.diff(group_ends, prepend=-1))
+    return rows[:n_entries], group_ends, descending
