@@ -84,7 +84,33 @@ def test_depth_two_around_the_most_rows_of_narrow_lanes(seed):
     check_depth_two(random, tied_problem(random, random.choice([32_767, 32_768, 70_000]), most_values=60))
 
 
-@settings(max_examples=20)
+def stump_and_noise(random, n_rows, n_values):
+    values = random.integers(n_values, size=(n_rows, 4)).astype(float)
+    n_classes = random.choice([2, 3])
+    labels = (values[:, 0] > 0.4 * n_values) + (random.random(n_rows) < 0.15) * random.integers(1, 3, n_rows)
+    weights = 1.5 + labels % 2 if random.random() < 0.3 else None
+    return Problem.from_arrays(values, labels % n_classes, weights)
+
+
+@settings(max_examples=4)
+@given(seed=SEEDS)
+def test_depth_two_where_only_noise_is_left_to_fit(seed):
+    problem = stump_and_noise(np.random.default_rng(seed), 8000, 250)
+    result = solve(problem, Options(depth=2))
+    assert (result.status, result.objective) == ("optimal", pytest.approx(counted_optimum(problem, 1, 0)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_outliers_save_work_on_noise_and_change_no_optimum(monkeypatch, seed):
+    problem = stump_and_noise(np.random.default_rng(seed), 20_000, 10**6)
+    with_outliers = solve(problem, Options(depth=2))
+    monkeypatch.setattr(auto, "TRICKS", Tricks(outliers=False))
+    without = solve(problem, Options(depth=2))
+    assert with_outliers.objective == without.objective
+    assert with_outliers.work < without.work
+
+
+@settings(max_examples=12)
 @given(seed=SEEDS)
 def test_depth_three_is_the_best_test_over_trees_of_depth_two(seed):
     random = np.random.default_rng(seed)

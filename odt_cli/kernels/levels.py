@@ -29,7 +29,6 @@ class Search(Struct):
     leaves: int
     is_threaded: bool
     is_helper: bool  # not the first thread
-    slack: int  # how far past the bound that it needs a subproblem is solved
     progress: float  # of an aborted proof: about what share of it was done
 
 

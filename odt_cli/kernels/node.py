@@ -45,6 +45,7 @@ class Rules(Struct):
     budget: bool
     side_bounds: bool
     light_sides: bool
+    outliers: bool
 
 
 class Floors(Struct):

@@ -193,7 +193,7 @@ def _tighter_limits(
         return 0, leaves, upper
     if leaves == depth + 1:  # then only the leaves bind, and a side has one fewer
         leaves -= 1
-    return depth - 1, leaves, upper + search.slack
+    return depth - 1, leaves, upper
 
 
 @inline

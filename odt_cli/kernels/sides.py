@@ -45,8 +45,7 @@ def visit_side(level: Level, stage: int, side: int, depth: int, cut: int, by_bud
     elif stage == BOUND:
         return _visit_screen(level, side, choice.leaf_loss[side]) if depth == 3 and rules.screens else SKIP
     else:
-        # Slack buys a stronger bound than this test needs, which rules out similar ones. Under a budget it is too dear.
-        upper = cut - choice.bound[1 - side] + (0 if by_budget else level.search.slack)
+        upper = cut - choice.bound[1 - side]
     if upper != SKIP:
         descend(level, choice.candidate, side, choice.leaf_loss[side])
     return upper

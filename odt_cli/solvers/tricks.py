@@ -15,6 +15,9 @@ class Tricks:
     deepening: bool = True  # raise that budget in steps
     side_bounds: bool = True  # bound a side by its leaf, its best stump and the cost of more tests
     light_sides: bool = True  # skip a test with a side that cannot repay the cost of a leaf
+    outliers: bool = (
+        True  # on noise, bound a range of thresholds with the rows that every good tree gets wrong
+    )
     segments: bool = True  # solve a node with only one column left by dynamic programming
     floor: bool = True
     annealing: bool = True

@@ -3,19 +3,10 @@
 from typing import Any
 
 from odt_cli.kernels.branches import STUMP, n_leaves, set_leaf, set_split
-from odt_cli.kernels.incumbent import NO_COST
-from odt_cli.kernels.lists.interface import confirm_probe, score_probes, start_probing
-from odt_cli.kernels.lists.intervals import (
-    Interval,
-    candidate_from,
-    copy_interval,
-    divide,
-    open_intervals,
-    probes_needed,
-    push,
-    take_interval,
-)
+from odt_cli.kernels.lists.interface import confirm_probe, score_probes, sift, start_probing, start_sifting
+from odt_cli.kernels.lists.intervals import divide, open_intervals, push
 from odt_cli.kernels.lists.list_node import ListNode
+from odt_cli.kernels.lists.probes import choose_probes, mark_rows
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import peek
 from odt_cli.kernels.machine.spans import Span
@@ -26,7 +17,6 @@ Probe = Any  # a record of the type `PROBE`
 _TOLERANCE = 0.25  # of a row's mean loss: how far below the optimum a bound may be
 # Rounds. A node that takes more has many thresholds that nearly tie, as when all that is left to fit is noise.
 _PATIENCE = 8
-_MOST_LANES_WANTED = 6
 
 
 @solve_shallow.register(ListNode)
@@ -51,19 +41,24 @@ def _bisect(node: ListNode, leaves: int, lower: int, upper: int, branch: Span, i
     branch[0] = 0
     if best < upper:
         set_leaf(branch)
-    aim, n_rounds = best, 0
+    aim, n_rounds, sifts = best, 0, False
     # Three leaves can lie in two ways, and neighbours bound each other well only within one of them.
     for left in range(max(1, leaves - 2), min(leaves - 1, 2) + 1):
         stump_0, stump_1 = left == 2, leaves - left == 2
         open_intervals(node, 0, 0 if node.is_shared else PRIVATE)
         while aim > lower:
-            n_probes = _choose_probes(node, aim - rules.leaf_cost)
-            if n_probes == 0:
-                break
-            _mark_rows(node, n_probes)
-            score_probes(rules.loss, node, n_probes, stump_0, stump_1, aim - rules.leaf_cost)
+            cut = aim - rules.leaf_cost
+            n_intervals = (
+                sift(rules.loss, node, stump_0, stump_1, cut) if sifts else len(node.workspace.probes)
+            )
+            n_probes = choose_probes(node, cut, n_intervals)
+            if n_probes:
+                mark_rows(node, n_probes)
+                score_probes(rules.loss, node, n_probes, stump_0, stump_1, cut)
             if peek(rules.stop_flag, 0):
                 return ABORTED
+            if n_probes == 0:
+                break
             probe = node.workspace.probes[_cheapest_probe(node, n_probes)]
             if probe.is_exact or not is_screen:
                 best = _keep_best_probe(node, n_probes, stump_0, stump_1, best, branch)
@@ -73,66 +68,13 @@ def _bisect(node: ListNode, leaves: int, lower: int, upper: int, branch: Span, i
                 loss = probe.cost_0 + probe.cost_1
                 aim = min(aim, loss + rules.leaf_cost - int(loss * _TOLERANCE / node.n_rows))
             n_rounds += 1
-            if is_screen and n_rounds == _PATIENCE:
-                aim = max(lower, aim - rules.screen_tolerance)
+            if n_rounds == _PATIENCE:
+                aim = max(lower, aim - rules.screen_tolerance) if is_screen else aim
+                sifts = rules.outliers and start_sifting(rules.loss, node, aim)
             _divide_at_probes(node, n_probes)
     if aim < best:
         branch[0] = 0
     return aim
-
-
-@kernel
-def _choose_probes(node: ListNode, cut: int) -> int:
-    """Fill `batch` with intervals, and `probes` with candidates from them, both in ascending order."""
-    batch, probes = node.workspace.batch, node.workspace.probes
-    n_lanes, spare = len(probes), batch[len(probes) :]
-    n_taken = n_wanted = 0
-    while n_wanted < (n_lanes // 4 if node.is_shared else n_lanes) and take_interval(node, cut, spare):
-        place = n_taken
-        while place and batch[place - 1].low > spare[0].low:
-            copy_interval(batch[place], batch[place - 1])
-            place -= 1
-        copy_interval(batch[place], spare[0])
-        n_taken, n_wanted = n_taken + 1, n_wanted + _lanes_wanted(spare[0], cut)
-    n_probes = 0
-    for place in range(n_taken):
-        interval, n_free = batch[place], n_lanes - n_probes
-        wanted = _lanes_wanted(interval, cut)
-        lanes = max(1, min(n_free * wanted // n_wanted, n_free - (n_taken - place - 1)))
-        n_wanted -= wanted
-        candidate = interval.low - 1
-        for lane in range(1, lanes + 1):
-            if candidate < interval.high:
-                evenly = interval.low + (interval.high - interval.low + 1) * lane // (lanes + 1)
-                candidate = candidate_from(node, interval, max(candidate + 1, evenly))
-                probes[n_probes].candidate, probes[n_probes].interval = candidate, place
-                n_probes += 1
-    return n_probes
-
-
-@inline
-def _lanes_wanted(interval: Interval, cut: int) -> int:
-    """Half of what it seems to need: the next round will know better."""
-    if interval.cost_before == interval.cost_after == NO_COST:
-        return 1
-    return min(int(probes_needed(interval, cut) / 2) + 1, _MOST_LANES_WANTED)
-
-
-@inline
-def _mark_rows(node: ListNode, n_probes: int) -> None:
-    """Give each row a bit for each probe on whose side 0 it lies. The probes of one feature share one pass."""
-    rows, members, marks, probes = node.rows, node.members, node.workspace.marks, node.workspace.probes
-    for place in range(node.n_rows):
-        marks[members[place]] = 0
-    lanes = 0
-    for lane in range(n_probes - 1, -1, -1):
-        lanes |= 1 << lane
-        first = node.start[node.workspace.batch[probes[lane].interval].feature]
-        begin = max(first, probes[lane - 1].candidate + 1) if lane else first
-        for entry in range(begin, probes[lane].candidate + 1):
-            marks[rows[entry]] |= lanes
-        if begin == first:
-            lanes = 0
 
 
 @inline

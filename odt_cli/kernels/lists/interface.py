@@ -1,4 +1,4 @@
-"""What a node of sorted lists asks of its loss. `errors.py` and `sums.py` answer."""
+"""What a node of sorted lists asks of its loss. `errors.py`, `outliers.py` and `sums.py` answer."""
 
 from typing import Any
 
@@ -39,3 +39,13 @@ def score_probes(loss: KernelLoss, node: Node, n_probes: int, stump_0: bool, stu
 @Generic
 def confirm_probe(loss: KernelLoss, node: Node, lane: int, stump_0: bool, stump_1: bool) -> None:
     """Make exact a probe of the last round whose costs are only bounds."""
+
+
+@Generic
+def start_sifting(loss: KernelLoss, node: Node, cost: int) -> bool:
+    """Prepare `sift`, if it would help to show that no tree of depth 2 costs less than that."""
+
+
+@Generic
+def sift(loss: KernelLoss, node: Node, stump_0: bool, stump_1: bool, cut: int) -> int:
+    """Rule out intervals without dividing them, until some resist. Returns how many; they are on top of the stack."""

@@ -62,7 +62,7 @@ class ListWorkspace(Struct):
     even_influence: int  # that of every row, or 0 if they differ
     first_test: Span  # by feature
     # Scratch.
-    stays: Span  # by row: whether it goes to the child
+    flags: Span  # by row: whether it goes to the child or, at depth 2, is an outlier
     marks: Span  # by row: a bit for each probe
     sums_0: Span  # of the two sides of a candidate
     sums_1: Span
@@ -162,7 +162,7 @@ def _candidate_of(node: ListNode, test: int) -> int:
 
 @split.register(ListNode)
 def split_lists(node: ListNode, candidate: int, side: int, depth: int) -> None:
-    child, stays = node.child, node.workspace.stays
+    child, stays = node.child, node.workspace.flags
     members, rows, tests, child_rows, child_tests = (
         node.members,
         node.rows,

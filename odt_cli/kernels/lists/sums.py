@@ -11,7 +11,9 @@ from odt_cli.kernels.lists.interface import (
     keep_heavy_enough,
     purest_threshold,
     score_probes,
+    sift,
     start_probing,
+    start_sifting,
 )
 from odt_cli.kernels.lists.list_node import ListNode, ends_group, influence_of, n_features, sum_sides
 from odt_cli.kernels.lists.sum_screen import PROBES, cut_stretches, screen_leaves, screen_stumps
@@ -151,6 +153,17 @@ def _screened_cost(loss: Summed, node: ListNode, lane: int, side: int, may_split
     return min(
         as_leaf, screened_loss(loss, base, sweep.stump_gain[side * PROBES + lane]) + node.rules.leaf_cost
     )
+
+
+@start_sifting.register_inline(Summed)
+def _start_sifting(loss: Summed, node: ListNode, cost: int) -> bool:
+    """A row's influence is far above what it loses, so the bound from outliers would be too weak."""
+    return False
+
+
+@sift.register_inline(Summed)
+def _sift(loss: Summed, node: ListNode, stump_0: bool, stump_1: bool, cut: int) -> int:
+    return len(node.workspace.probes)
 
 
 @confirm_probe.register(Summed)

@@ -54,7 +54,6 @@ class Prover:
                 leaves=leaves,
                 is_threaded=options.threads > 1,
                 is_helper=thread > 0,
-                slack=space.slack,
             )
             nodes = space.more_nodes() if thread else space.nodes
             self.roots.append(new_levels(search, nodes, cover, space.leaf_loss)[0])

@@ -10,6 +10,7 @@ from odt_cli.solvers.auto.improving import Improver
 from odt_cli.solvers.auto.prover import Prover
 from odt_cli.solvers.options import Options
 from odt_cli.solvers.result import Ending
+from odt_cli.solvers.spaces.list_space import ListSpace
 from odt_cli.solvers.watch import Watch
 
 _FIRST_TURN = 3_000_000
@@ -17,6 +18,7 @@ _MANY_TESTS = 1 << 20
 _GROWTH = 1.5
 _WORK_A_SECOND = 1e9
 _LEAST_SHARE = 0.1  # of a turn, for either side
+_AMPLE, _AMPLE_SHARE = 3, 0.99  # with that many times the work that it needs, such a proof gets that share
 
 
 def prove_and_improve(prover: Prover, options: Options, watch: Watch) -> Ending:
@@ -38,6 +40,8 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
     if prover.space.n_tests >= _MANY_TESTS:
         # A proof cannot pause inside depth 2, which on a large table takes long; so there improvement goes first.
         turn, share = 50 * prover.space.n_tests, 0.0
+    # There the proof goes to the most promising thresholds first, and is soon at the best tree.
+    finds_trees_early = isinstance(prover.space, ListSpace) and prover.depth <= 3
     given_to_proof, knows_floor = 0.0, False
     while not watch.stopped:
         work_before = prover.work
@@ -52,6 +56,8 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         watch.raise_bound(prover.space.costs.lower_bound(prover.lower_bound, prover.leaves))
         given_to_proof += turn * share
         share = _proof_share(given_to_proof, prover.progress, horizon)
+        if finds_trees_early and prover.progress * horizon > _AMPLE * given_to_proof:
+            share = _AMPLE_SHARE
         turn = int(turn * _GROWTH)
         if prover.space.tricks.annealing and spent < limit:
             spent += improver.run(int(min(turn * (1 - share), limit - spent)))

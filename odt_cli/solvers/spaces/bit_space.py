@@ -31,7 +31,6 @@ class BitSpace(Space):
         self._rows_by_group = np.argsort(costs.groups.astype(np.min_scalar_type(n_groups)), kind="stable")
         self.nodes = self._new_nodes(len(tests))
         self.n_claims = self.nodes[0].workspace.stride
-        self.slack = 0  # a stronger bound than is needed rules out less than it costs
         self._pack()
 
     def drop_useless_tests(self) -> None:

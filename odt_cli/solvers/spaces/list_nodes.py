@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from odt_cli.kernels.lists import depth_two, error_sweep, errors, purest, segments, sum_screen, sums  # noqa: F401  (they register their kernels)
+from odt_cli.kernels.lists import (  # noqa: F401  (most are here to register their kernels)
+    depth_two,
+    error_sweep,
+    errors,
+    outliers,
+    purest,
+    segments,
+    sum_screen,
+    sums,
+)
 from odt_cli.kernels.lists.error_sweep import ErrorSweep, Tallies
 from odt_cli.kernels.lists.list_node import (
     CUT,
@@ -45,7 +54,7 @@ def new_list_nodes(
         even_influence=int(influence[0]) if influence.min() == influence.max() else 0,
         first_test=root["start"],
         marks=allocate(n_rows, np.dtype(f"uint{n_probes}")),
-        stays=allocate(n_rows, np.uint8),
+        flags=allocate(n_rows, np.uint8),
         sums_0=allocate(n_sums, np.int64),
         sums_1=allocate(n_sums, np.int64),
         probes=allocate(n_probes, PROBE),

@@ -48,7 +48,6 @@ class ListSpace(Space):
                 raise InputError(f"the table has more than {_MOST_ENTRIES:,} values to sort")
             rows[start[feature] : end], tests[start[feature] : end] = order, start[feature] + group_end
         self.n_tests, self.n_claims = int(start[-1]), PIECES * len(start)
-        self.slack = 0  # a side is solved as far as its neighbours need
         self.row_of_bit = np.append(self._row_order, np.full(-n_rows % 128, -1))
         self._root: dict[str, np.ndarray] = {
             "members": np.arange(n_rows, dtype=np.int32),

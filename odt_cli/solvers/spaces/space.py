@@ -25,7 +25,6 @@ class Space(ABC):
 
     nodes: list[Node]  # a root and one node for each level below it
     n_tests: int
-    slack: int  # how far past the bound that it needs a subproblem is solved
     n_claims: int  # pieces into which threads divide the root's candidates
     row_of_bit: np.ndarray  # for each bit of a cover its row, or -1
 
@@ -119,6 +118,7 @@ class Space(ABC):
             budget=self.tricks.budget,
             side_bounds=self.tricks.side_bounds,
             light_sides=self.tricks.light_sides,
+            outliers=self.tricks.outliers and self.tricks.similarity,
             relaxation=self.tricks.relaxation
             and not costs.terms.min_weight,  # it relaxes only the rows' count
         )
