@@ -1,1 +1,1 @@
-"""What numba lacks: raw spans, structs, explicit vectors, atomics and a safe compilation cache."""
+"""What numba lacks: raw spans, structs, explicit vectors, atomics, and quick compilation with a safe cache."""

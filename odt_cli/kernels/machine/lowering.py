@@ -54,7 +54,7 @@ class Lowering(lowering.Lower):
             self.lower_normal_function(descriptor)
 
     def init(self) -> None:
-        """A variable that is assigned once needs no place in memory: in this form, that comes before every use."""
+        """A variable that is assigned once needs no place in memory: in single assignment form, every use comes later."""
         assigned = Counter(
             statement.target.name
             for block in self.blocks.values()
@@ -78,26 +78,25 @@ class Lowering(lowering.Lower):
             return self.builder.alloca(kind)
 
     def lower_function_body(self) -> Any:
+        """Each block comes after all that lead to it, loops aside. Returns the entry block, which is still open."""
         self.pre_lower()
         entry = self.builder.block
         order = analysis.compute_cfg_from_blocks(self.blocks).topo_order()
         self.blkmap = {label: self.function.append_basic_block() for label in order}
-        for position, label in enumerate(order):
+        lowered = set()
+        for label in order:
             self.builder.position_at_end(self.blkmap[label])
             self.lower_block(self.blocks[label])
-            if any(
-                following in order[: position + 1]
-                for following in self.blocks[label].terminator.get_targets()
-            ):
+            lowered.add(label)
+            if lowered.intersection(self.blocks[label].terminator.get_targets()):  # it closes a loop
                 self.builder.block.terminator.set_metadata("llvm.loop", without_unrolling(self.module))
         return entry
 
     def lower_block(self, block: Any) -> None:
+        """Nearly all statements are assignments, which `lower_inst` would also spell out for a debugger."""
         for statement in block.body:
             self.loc = statement.loc
-            if isinstance(
-                statement, ir.Assign
-            ):  # nearly all are; `lower_inst` would also make a text of each
+            if isinstance(statement, ir.Assign):
                 name = statement.target.name
                 self.storevar(self.lower_assign(self.typeof(name), statement), name)
             else:
@@ -145,6 +144,7 @@ class Lowering(lowering.Lower):
         return self._apply(operator.setitem, signature, signature.return_type, container, index, value)
 
     def _apply(self, function: Any, signature: Any, result: Any, *operands: Any) -> Any:
+        """An operator, whose implementation numba would look for anew at every use."""
         values = [self._cast_var(*pair) for pair in zip(operands, signature.args, strict=True)]
         value = _implementation(function, signature.args)(self.builder, values)
         return self.context.cast(self.builder, value, signature.return_type, result)

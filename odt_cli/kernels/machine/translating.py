@@ -2,7 +2,7 @@
 
 `numba.njit` would also look for closures, arrays and generators, count references, and turn every function into machine
 code together with all that it calls. Here each kernel is translated once for its argument types, and calls others by
-name. `linking.py` does the rest.
+name. `lowering.py` is the last of these stages, and `linking.py` does the rest.
 """
 
 import inspect
