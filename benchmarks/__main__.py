@@ -3,6 +3,7 @@
 import argparse
 import pkgutil
 import sys
+import traceback
 from pathlib import Path
 
 from benchmarks.harness import ROOT
@@ -67,7 +68,14 @@ def main() -> int:
     sys.argv[1:] = []
     missed = []
     for name in wanted or SECTIONS:
-        page = run_section(name, pkgutil.resolve_name(f"benchmarks.{SECTIONS[name]}"), given.out or RESULTS)
+        try:
+            page = run_section(
+                name, pkgutil.resolve_name(f"benchmarks.{SECTIONS[name]}"), given.out or RESULTS
+            )
+        except Exception as error:  # a missing peer or file must not cost the hour that the others take
+            traceback.print_exc()
+            missed.append(f"- {name}: it failed with {type(error).__name__}")
+            continue
         missed += [f"- {name}: {text}" for text in page.missed]
         if given.out is None:
             gather_headlines(list(SECTIONS), RESULTS, ROOT / "docs" / "performance.md")

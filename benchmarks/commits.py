@@ -34,7 +34,9 @@ def checkout(commit: str) -> Path:
     if not folder.exists():
         git = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
         if git.returncode:
-            sys.exit(f"This benchmark needs a clone with commit {commit}: {git.stderr.decode().strip()}")
+            raise RuntimeError(
+                f"this benchmark needs a clone with commit {commit}: {git.stderr.decode().strip()}"
+            )
         draft = folder.with_suffix(".part")
         with tarfile.open(fileobj=io.BytesIO(git.stdout)) as archive:
             wanted = [one for one in archive if not one.name.startswith(("benchmarks", "results", "tests"))]

@@ -107,7 +107,7 @@ def process(
         [sys.executable, "-c", _MEASURED, *words], cwd=folder, env=environment, capture_output=True, text=True
     )
     if run.returncode:
-        sys.exit(f"{words} failed:\n{run.stderr}")
+        raise RuntimeError(f"{words} failed:\n{run.stderr}")
     output, _, figures = run.stdout.rpartition("\n")
     seconds, peak = figures.split()
     return Finished(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output, run.stderr)
