@@ -59,9 +59,10 @@ class ClassStatistics(Statistics):
         short_names = _abbreviated(names)
         by_chance = 1 / max(2, len(names))
         best_labels = loss.choice(loss.best_values(estimates))
+        all_shares = self.counts / np.maximum(1, self.rows)[:, None]
         descriptions = []
         for node, label in enumerate(loss.choice(values).tolist()):
-            shares = self.counts[node] / max(1, self.rows[node])
+            shares = all_shares[node]
             probability = float(estimates[node, label])
             remarks = []
             is_likeliest = not is_second_best(estimates[node], label)
@@ -71,7 +72,7 @@ class ClassStatistics(Statistics):
                 remarks.append(f"{how}, {short_names[label]}: {_percent(probability)}")
             if not is_likeliest:
                 remarks.append(_why_not_the_likeliest(loss, is_best=label == best_labels[node]))
-            facts = _largest_shares(shares, short_names, label)
+            facts = _largest_shares(shares.tolist(), short_names, label)
             descriptions.append(
                 Description(
                     prediction=names[label],
@@ -99,12 +100,14 @@ def _why_not_the_likeliest(loss: Loss, is_best: bool) -> str:
     return "chosen by cost" if isinstance(loss, CostMatrix) and is_best else "chosen to obey the rule"
 
 
-def _largest_shares(shares: np.ndarray, names: Sequence[str], label: int) -> tuple[str, ...]:
+def _largest_shares(shares: list[float], names: Sequence[str], label: int) -> tuple[str, ...]:
     """`class: share` for the predicted class and the most frequent others."""
-    present = sorted(np.flatnonzero(shares).tolist(), key=lambda at: (at != label, -shares[at]))
+    present = sorted(
+        (at for at, share in enumerate(shares) if share), key=lambda at: (at != label, -shares[at])
+    )
     facts = [f"{names[at]}: {_percent(shares[at])}" for at in sorted(present[:_CLASSES_LISTED])]
     if others := present[_CLASSES_LISTED:]:
-        facts.append(f"others: {_percent(shares[others].sum())}")
+        facts.append(f"others: {_percent(sum(shares[at] for at in others))}")
     return tuple(facts)
 
 

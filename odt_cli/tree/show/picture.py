@@ -4,6 +4,7 @@ import io
 import math
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
@@ -106,7 +107,7 @@ def for_notebook(outline: Outline) -> str | None:
 
 def _draw_box(ax: Axes, box: _Box, scale: float, across: float, down: float) -> None:
     width = box.width * across
-    ax.add_patch(
+    ax.add_artist(  # add_patch would also work out the Axes' limits, which takes longer than the rest
         FancyBboxPatch(
             (box.x - width / 2, box.y),
             width,
@@ -138,7 +139,7 @@ def _draw_mix(ax: Axes, box: _Box, across: float, down: float) -> None:
     width, top = (box.width - 2 * _PAD) * across, box.y + (box.height - _PAD - _BAR) * down
     left = box.x - width / 2
     for hue, share in box.node.largest_shares():
-        ax.add_patch(
+        ax.add_artist(
             Rectangle((left, top), share * width, _BAR * down, color=bar_colour(hue), linewidth=0, zorder=3)
         )
         left += share * width
@@ -202,9 +203,13 @@ def _wrapped(*texts: str) -> list[str]:
 
 
 def _width(lines: list[str], weight: str) -> float:
+    return max((_line_width(line, weight) for line in lines), default=0)
+
+
+@lru_cache(maxsize=8 * MAX_LEAVES)
+def _line_width(line: str, weight: str) -> float:
+    """Measuring is slow, and a line is asked about several times."""
     font = FontProperties(size=_FONT, weight=weight)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        return max(
-            (text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines), default=0
-        )
+        return text_to_path.get_text_width_height_descent(line, font, False)[0]
