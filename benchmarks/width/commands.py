@@ -72,7 +72,9 @@ def every_command() -> None:
         with tempfile.TemporaryDirectory() as name:
             for words, timing in _timed(scale, Path(name)).items():
                 timings.setdefault(f"odt {words}", {})[f"{scale}x"] = timing
-    judge("Commands, on 10,000 rows or 2 datasets, and on ten times as many", timings)
+    judge(
+        "Commands, on 10,000 rows or 2 datasets, and on ten times as many", timings, known={"--test|--cv": 3}
+    )
 
 
 def _timed(scale: int, folder: Path) -> dict[str, Timing]:

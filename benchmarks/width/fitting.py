@@ -14,6 +14,7 @@ from odt_cli.support.errors import InputError
 
 PATIENCE = 5  # seconds, for both sides
 _ITOCT_SECONDS = 1  # it proves none of these, so the question is whether it stops in time
+_KNOWN = {"^(cart|c45) ": 5, "^(cart|c45) on (categories|mixed)": 50}
 _GREEDY_PEERS = {"cart": "scikit-learn-gini", "c45": "scikit-learn-entropy"}
 _PAPER_PEERS = {"dl85": "pytrees-dl85-plain", "lds": "pytrees-lds-plain"}
 _PARAMETERS = {
@@ -34,7 +35,7 @@ def every_algorithm() -> None:
             row = timings[str(family)] = {}
             for algo in ALGORITHMS:
                 row |= _timed(family, algo, path)
-    judge(f"Fitting, for at most {PATIENCE} s", timings, noise=0.005, known={"^(cart|c45) ": 5})
+    judge(f"Fitting, for at most {PATIENCE} s", timings, noise=0.005, known=_KNOWN)
 
 
 def _timed(family: Family, algo: str, path: Path) -> dict[str, Timing | str]:

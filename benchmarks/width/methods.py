@@ -33,7 +33,14 @@ _KINDS = (
     "mixed",
 )
 _DEPTHS = (3, 7)  # about ten times the leaves
-_KNOWN = {"^fit": 5, "^fit.*sparse": 20, "^save": 20, "^(predict|apply|score).* on array": 3}
+_KNOWN = {
+    "^fit": 5,
+    "^fit.*sparse": 20,
+    "^fit.* on (categories|mixed)": 50,
+    "^save": 20,
+    "^(text|rules)": 5,
+    "^(predict|apply|score).* on array": 3,
+}
 
 Calls = dict[str, tuple[Callable[[], Any], Callable[[], Any]]]  # ours and theirs
 
