@@ -54,7 +54,7 @@ class Lowering(lowering.Lower):
             self.lower_normal_function(descriptor)
 
     def init(self) -> None:
-        """A variable that is assigned once needs no place in memory: in single assignment form, every use comes later."""
+        """A variable with one assignment needs no place in memory: in this form of IR, every use comes later."""
         assigned = Counter(
             statement.target.name
             for block in self.blocks.values()

@@ -17,10 +17,14 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 Span = Any  # a numpy array in Python, a `SpanType` in a kernel
 I64 = ir.IntType(64)
 CACHE_LINE = 128  # as prefetchers see it
+_SPARE = (ctypes.c_char * CACHE_LINE)()
+_NO_ITEMS = ctypes.addressof(_SPARE)  # the address of every empty span; numpy's own is slow to get
 
 
 def address_of(array: Span) -> int:
-    if array.size and array.flags.writeable:
+    if not array.size:
+        return _NO_ITEMS
+    if array.flags.writeable:
         return ctypes.addressof(ctypes.c_char.from_buffer(array))  # quick, and refuses a strided array
     if not array.flags.c_contiguous:
         raise TypeError("a span must be contiguous")

@@ -13,14 +13,31 @@ from types import SimpleNamespace
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import analysis, bytecode, errors, funcdesc, interpreter, ir_utils, ssa, typeinfer, types
-from numba.core.rewrites import rewrite_registry
+from numba.core import (
+    analysis,
+    bytecode,
+    errors,
+    funcdesc,
+    interpreter,
+    ir_utils,
+    ssa,
+    transforms,
+    typeinfer,
+    types,
+)
+from numba.core.rewrites.static_binop import DetectStaticBinops
+from numba.core.rewrites.static_getitem import RewriteConstGetitems, RewriteConstSetitems
 from numba.core.typed_passes import PreLowerStripPhis
 
 from odt_cli.kernels.machine.contexts import target
 from odt_cli.kernels.machine.lowering import Lowering
 
 _ANNOTATED = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
+_MARKERS_OF_CONSTANTS = (
+    RewriteConstGetitems,
+    RewriteConstSetitems,
+    DetectStaticBinops,
+)  # as in `pair[0]` and `x**2`
 
 
 @dataclass(eq=False)
@@ -95,14 +112,25 @@ def _annotated_result(function: Callable[..., Any]) -> Any:
     return _ANNOTATED[annotation]
 
 
+class _Interpreter(interpreter.Interpreter):
+    def post_process(self, steps: list[Any], body: Any) -> Any:
+        """Less the search for `with`, which is slow."""
+        return super().post_process(
+            [step for step in steps if step is not interpreter.peep_hole_delete_with_exit], body
+        )
+
+
 def _single_assignment_form(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     identity = bytecode.FunctionIdentity.from_function(function)
-    body = interpreter.Interpreter(identity).interpret(bytecode.ByteCode(func_id=identity))
+    body = _Interpreter(identity).interpret(bytecode.ByteCode(func_id=identity))
     if len(args) != body.arg_count:
         raise TypeError(f"{function.__name__} takes {body.arg_count} arguments, not {len(args)}")
     analysis.dead_branch_prune(body, args)
-    # These mark constant indices and exponents, as in `pair[0]`.
-    rewrite_registry.apply("before-inference", SimpleNamespace(func_ir=body, typemap=None, calltypes=None))
+    for rewrite in (marker(None) for marker in _MARKERS_OF_CONSTANTS):
+        for label, block in body.blocks.items():
+            if rewrite.match(body, block, None, None):
+                body.blocks[label] = rewrite.apply()
+    body.blocks = transforms.canonicalize_cfg(body.blocks)
     body = ssa.reconstruct_ssa(body)
     body._definitions = ir_utils.build_definitions(body.blocks)
     return body
