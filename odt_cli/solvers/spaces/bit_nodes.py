@@ -9,7 +9,7 @@ from odt_cli.kernels.bits.error_pairs import ErrorScratch
 from odt_cli.kernels.bits.splitting import STAGES
 from odt_cli.kernels.bits.sum_pairs import SumScratch
 from odt_cli.kernels.branches import new_branch
-from odt_cli.kernels.machine.spans import allocate, copy_of
+from odt_cli.kernels.machine.spans import allocate
 from odt_cli.kernels.machine.vectors import LANES, TILE
 from odt_cli.kernels.node import NO_CANDIDATE, Rules
 from odt_cli.solvers.costs import Costs
@@ -27,31 +27,22 @@ def new_bit_nodes(
     stride, cost_type = stride_for(n_candidates + spare), costs.group_influence.dtype
     group_start = np.concatenate([[0], np.cumsum(-(-group_rows // WORD))])
     n_words = int(group_start[-1]) + 2  # a compression writes one word ahead
-    has_balance = False
     if isinstance(costs, SummedCosts):
         n_sums, n_screened, pair_type = (
             costs.loss.exact_width,
             costs.loss.coarse_width,
             costs.loss.coarse.dtype,
         )
-        n_followed, n_pair_sums = 0 if costs.are_groups_kinds else WORD * n_words, n_screened
+        n_followed = 0 if costs.are_groups_kinds else WORD * n_words
         scratch: SumScratch | ErrorScratch = _sum_scratch(costs, stride, n_words)
     else:
         n_sums, n_screened, pair_type, n_followed = len(group_rows), 0, cost_type, 0
-        has_balance = n_sums == 2 and rules.min_support == 1
-        n_pair_sums, scratch = 1 if has_balance else n_sums, _error_scratch(stride, cost_type)
-    n_pairs = n_short_pairs = 0
-    if rules.subtraction and stride * stride * n_pair_sums <= _LARGEST_PAIRS:
-        n_pairs = table_size(stride) if has_balance else stride * stride * n_pair_sums
-        if (
-            has_balance
-            and costs.group_influence[0] == costs.group_influence[1]
-            and group_rows.max() < 1 << 15
-        ):
-            n_pairs, n_short_pairs = 0, n_pairs
+        scratch = _error_scratch(stride, cost_type)
+    n_pairs, n_short_pairs = _table_sizes(costs, group_rows, stride) if rules.subtraction else (0, 0)
+    # One allocation serves many spans: on a small problem, allocating is much of the time.
     # Twins are never dropped during a sort, so the two share their scratch.
-    by_candidate, other_by_candidate = allocate(stride, np.int32), allocate(2 * stride, np.int32)
-    slots = allocate(8 * stride, np.int32)
+    by_candidate, unsorted, slots = _cut(np.int32, stride, stride, 8 * stride)
+    floor_by_test, inherited = _cut(cost_type, stride, 3 * stride)
     workspace = BitWorkspace(
         stride=stride,
         influence=costs.group_influence,
@@ -62,19 +53,22 @@ def new_bit_nodes(
         hashes=by_candidate,
         slots=slots,
         ranks=by_candidate,
-        unsorted=other_by_candidate,
+        unsorted=unsorted,
         by_rank=slots,
-        floor_by_test=allocate(stride, cost_type),
-        inherited=allocate(3 * stride, cost_type),
+        floor_by_test=floor_by_test,
+        inherited=inherited,
         keys=allocate(4 * stride, np.int64),
         spare_branch=new_branch(2, 4),
         depth_two=scratch,
     )
     nodes: list[BitNode] = []
     for levels_left in range(depth, -1, -1):
-        n_child_bounds = 4 * stride**2 if levels_left >= 4 and 4 * stride**2 <= _LARGEST_PAIRS else 0
-        # One allocation serves many spans: on a small problem, allocating is much of the time.
-        test, ones, order, in_parent, kept_slot, kinds = _cut(np.int32, *[stride] * 4, 2 * stride, n_followed)
+        has_use_for_siblings = levels_left >= 4 and 4 * stride**2 <= _LARGEST_PAIRS
+        test, ones, order, in_parent, kept_slot, words, kinds = _cut(
+            np.int32, *[stride] * 4, 2 * stride, n_words * stride, n_followed
+        )
+        score, own_start, own_rows = _cut(np.int64, stride, len(group_start), len(group_rows))
+        own_start[:], own_rows[:] = group_start, group_rows
         by_side = [2 * stride] * 5
         *sides, impurity, overlap, side_sums, own_sums = _cut(
             cost_type, *by_side, stride, stride, n_sums * stride, n_sums
@@ -83,9 +77,9 @@ def new_bit_nodes(
         node = BitNode(
             rules=rules,
             workspace=workspace,
-            words=allocate(n_words * stride, np.int32),
-            group_start=copy_of(group_start),
-            group_rows=copy_of(group_rows),
+            words=words,
+            group_start=own_start,
+            group_rows=own_rows,
             kinds=kinds,
             sums=own_sums,
             test=test,
@@ -98,7 +92,7 @@ def new_bit_nodes(
             stump_loss=sides[4],
             impurity=impurity,
             overlap=overlap,
-            score=allocate(stride, np.float64),
+            score=score.view(np.float64),
             order=order,
             pairs=pairs,
             short_pairs=allocate(n_short_pairs, np.int16),
@@ -108,7 +102,7 @@ def new_bit_nodes(
             overlap_candidate=NO_CANDIDATE,
             slot_in_parent=NO_CANDIDATE,
             in_parent=in_parent,
-            child_bounds=allocate(n_child_bounds, cost_type),
+            child_bounds=allocate(4 * stride**2, cost_type) if has_use_for_siblings else overlap[:0],
             kept_slot=kept_slot,
         )
         if nodes:
@@ -119,6 +113,20 @@ def new_bit_nodes(
     nodes[0].words[:] = 0
     workspace.root_words = nodes[0].words
     return nodes
+
+
+def _table_sizes(costs: Costs, group_rows: np.ndarray, stride: int) -> tuple[int, int]:
+    """Of a node's `pairs` and `short_pairs`."""
+    has_balance = not isinstance(costs, SummedCosts) and len(group_rows) == 2 and costs.min_support == 1
+    n_sums = costs.loss.coarse_width if isinstance(costs, SummedCosts) else len(group_rows)
+    n_pairs = stride * stride * (1 if has_balance else n_sums)
+    if n_pairs > _LARGEST_PAIRS:
+        return 0, 0
+    if not has_balance:
+        return n_pairs, 0
+    assert costs.group_influence is not None
+    is_short = costs.group_influence[0] == costs.group_influence[1] and max(group_rows) < 1 << 15
+    return (0, table_size(stride)) if is_short else (table_size(stride), 0)
 
 
 def _cut(dtype: np.dtype | type, *sizes: int) -> list[np.ndarray]:
