@@ -43,6 +43,11 @@ class BitSpace(Space):
         kept[:] = np.arange(len(kept))
         self._ready_for_proof(self.nodes)
 
+    def row_floors(self) -> np.ndarray:
+        if isinstance(self.costs, SummedCosts) and self.costs.merged_into is not None:
+            return np.zeros(self.costs.n_rows, np.int64)  # equal rows are one already
+        return super().row_floors()
+
     def more_nodes(self) -> list[Node]:
         first = self.nodes[0]
         nodes = self._new_nodes(self._n_first_tests)
