@@ -14,7 +14,7 @@ from odt_cli.tables.cells import mask, words_of
 from odt_cli.tables.columns import Column, Feature
 from odt_cli.tables.kinds import read_column
 from odt_cli.tables.limits import MAX_CLASSES
-from odt_cli.tables.measurements import are_measurements, are_too_many
+from odt_cli.tables.measurements import are_amounts, are_measurements, are_too_many
 from odt_cli.tables.notes import Notes, are_few
 from odt_cli.tables.number_columns import given_mark
 from odt_cli.tables.numbers import LIMIT, Numerals, plain_numbers, usual_unit
@@ -23,6 +23,8 @@ from odt_cli.tables.settled import read_as
 from odt_cli.tables.sheet import Sheet
 from odt_cli.tables.spellings import MISSING, NO_NUMBER
 from odt_cli.tables.typed import kind_of, native, typed_column
+
+_CODE = r"^(0\d|\pL+[-_ ]?\d)"  # such as 007 or A12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +48,21 @@ def holds_measurements(sheet: Sheet, position: int) -> bool:
         feature = Feature(sheet.names[position], "number", missing=sheet.reading.missing)
         column = typed_column(feature, cells if plain is None else plain)
         present = column.values[~column.missing()]
-        return are_measurements(present) or are_measurements(np.unique(present), sheet.n_rows)
+        return are_measurements(present) or are_amounts(*np.unique(present, return_counts=True))
     distinct = words_of(cells).without(missing).distinct.drop_null()
     sample = pc.replace_substring_regex(distinct[:1000], LIMIT, "")
     numerals = Numerals(sample, usual_unit(sample))
     mark = given or numerals.evident_mark() or sheet.decimal or "."
     values = numerals.values(mark).drop_null().to_numpy()
     are_numbers = len(values) > 0.9 * len(sample)
-    return are_numbers and (are_too_many(len(distinct), sheet.n_rows) or are_measurements(values))
+    if not are_numbers:
+        return False
+    if are_too_many(len(distinct), sheet.n_rows) or are_measurements(values):
+        return True
+    if pc.any(pc.match_substring_regex(sample, _CODE)).as_py():
+        return False
+    whole = np.unique(values)
+    return are_amounts(whole, np.full(len(whole), sheet.n_rows // len(whole)))
 
 
 def read_classes(sheet: Sheet, position: int, as_spelt: bool = False) -> Target:
