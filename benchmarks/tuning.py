@@ -1,13 +1,12 @@
 """The default tree against scikit-learn's tuned one, on rows that neither has seen.
 
-    python -m benchmarks.tuning [reported|settling] [REPEATS]
+    python -m benchmarks tuning
 
 The tables of each kind, in the order of their names, fall by turns to the half on which the default was
 settled and to the half that is reported. ODT_BENCH_STORE names a folder in which to keep scikit-learn's scores.
 """
 
 import os
-import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -141,6 +140,12 @@ def main(half: str = "reported", repeats: int = 2) -> None:
         harness.target(f"AUC no worse: {lead['AUC']:+.4f}", lead["AUC"] >= 0)
         harness.target(f"Brier no worse: {lead['Brier']:+.4f}", lead["Brier"] <= 0)
         harness.target(f"fewer leaves: {lead['leaves']:+.1f}", lead["leaves"] < 0)
+    ahead = means.loc["odt"] - means.loc["tuned"]
+    harness.headline(
+        "The default tree, on new rows",
+        "scikit-learn's tuned tree",
+        f"{ahead['accuracy']:+.1f} points of accuracy, with {ahead['leaves']:+.1f} leaves",
+    )
     numbers = compared(half, ("regression",), repeats)
     means = report(f"Numbers: {title}", numbers)
     for peer in PEERS:
@@ -149,8 +154,3 @@ def main(half: str = "reported", repeats: int = 2) -> None:
         harness.target(f"fewer leaves: {lead['leaves']:+.1f}", lead["leaves"] < 0)
     median = pd.concat([classes, numbers])["seconds"].median()
     harness.target(f"a median of 3 s a fit: {median:.2f} s", median <= 3)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:2], *map(int, sys.argv[2:3]))
-    sys.exit(bool(harness.missed))

@@ -57,6 +57,8 @@ def _proved(record: Record) -> str:
             return f"{trees} makes fewer errors"
         return f"{trees} costs less than {cost}"
     ending = _ENDINGS[record["status"]]
+    if record["status"] == "heuristic" and "taught" in record.get("chosen", {}):
+        ending = "the search followed the forests, and not the training rows alone"
     if was_chosen and bound < objective / 2:
         return f"{ending}; this tree is not proved optimal, and costs {cost}"
     if not counts_errors:

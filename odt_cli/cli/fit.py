@@ -95,8 +95,9 @@ def fit(file: str, output: str | None, tune: bool, as_json: bool, **given: Any) 
     from odt_cli.cli.progress import live_progress
     from odt_cli.fitting.fit import fit_model
 
+    shows_sizes = tune or given["sizes"] or given["sizes_plot"]
     with live_progress("searching" if settings.request is None else "choosing the size") as progress:
-        fitted = fit_model(table, settings, progress)
+        fitted = fit_model(table, settings.scoring_sizes() if shows_sizes else settings, progress)
     for note in fitted.notes:
         _notice(note)
     record = fitted.record
@@ -181,10 +182,11 @@ def _judge(record: "Record", model: "Model", table: "TrainingSet") -> None:
 
 
 def _draw_sizes(record: "Record", path: str) -> None:
+    from odt_cli.cli.fit_report import compared_sizes
     from odt_cli.cli.sizes_picture import sizes_picture
     from odt_cli.support.atomic import write_atomically
 
-    if record.get("tuning"):
+    if compared_sizes(record)[0]:
         write_atomically(path, sizes_picture(record, Path(path).suffix.lower().removeprefix(".")))
     else:
         _notice(f"No sizes were compared on held-out rows, so {path} is not drawn")

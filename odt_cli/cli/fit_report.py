@@ -1,8 +1,10 @@
 """What `odt fit` prints for people. All of it comes from the record and the model."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from odt_cli.cli.claim import LOSS_NAMES, claim, rule_outcome
+from odt_cli.cli.claim import claim, rule_outcome
+from odt_cli.losses.names import LOSS_NAMES
 from odt_cli.solvers.result import Record
 from odt_cli.support.escaping import one_line
 from odt_cli.support.wording import counted
@@ -43,19 +45,28 @@ def tree_and_training(model: Model, record: Record) -> str:
     return "\n".join(lines)
 
 
+def compared_sizes(record: Mapping[str, Any]) -> tuple[list[Scores], int]:
+    """The held-out scores of trees that were fitted as this one was, and its position among them."""
+    chosen = record.get("chosen", {})
+    if taught := chosen.get("taught"):
+        return taught.get("sizes", []), taught.get("rung", 0)
+    return record.get("tuning", []), chosen.get("rung", 0)
+
+
 def sizes(record: Record) -> str:
     """The held-out score of each size that was tried."""
-    if not record.get("tuning"):
+    trials, chosen_rung = compared_sizes(record)
+    if not trials:
         return "\nNo sizes were compared on held-out rows."
-    chosen, has_classes = record["chosen"], record["tuning"][0]["error_rate"] is not None
+    chosen, has_classes = record["chosen"], trials[0]["error_rate"] is not None
     headers = ["leaves", "depth limit", "leaf cost", f"{LOSS_NAMES[chosen['by']]} a row"]
     rows = []
-    for rung, trial in enumerate(record["tuning"]):
+    for rung, trial in enumerate(trials):
         row = [str(trial["leaves"]), str(trial["depth"]), f"{trial['leaf_cost']:g}"]
         row.append(_with_spread("loss", trial["loss"], trial["spread"]))
         if has_classes:
             row.append(_percent(1 - trial["error_rate"]))
-        rows.append([*row, "<- chosen" if rung == chosen["rung"] else ""])
+        rows.append([*row, "<- chosen" if rung == chosen_rung else ""])
     table = _table([*headers, "accuracy", ""] if has_classes else [*headers, ""], rows, first="right")
     return (
         f"\nHeld-out score by size, in {counted(chosen['folds'], 'fold')}; --leaves N takes another\n{table}"
@@ -80,8 +91,11 @@ def _choice(record: Record) -> list[str]:
     chosen = record.get("chosen")
     if not chosen:
         return []
+    taught = chosen.get("taught")
     if chosen["asked_leaves"]:
         how = f"for at most {counted(chosen['asked_leaves'], 'leaf', 'leaves')}"
+    elif taught:
+        how = "for new rows"
     elif chosen["folds"]:
         how = f"from {counted(len(record['tuning']), 'size')} by cross-validation"
     else:
@@ -93,6 +107,8 @@ def _choice(record: Record) -> list[str]:
         what.append(f"at most {counted(record['max_leaves'], 'leaf', 'leaves')}")
     if chosen["prior_rows"] and record["leaves"] > 1:
         what.append(f"leaves then drawn towards their parents by {chosen['prior_rows']:g} rows' worth")
+    if taught:
+        what.append(f"taught by forests on these rows and {taught['made_up_rows']:,} made-up ones")
     return [f"Chosen {how}: {', '.join(what)}", *(f"  Not tried: {one}" for one in chosen["untried"])]
 
 

@@ -5,6 +5,7 @@ Each rung has about half the leaf cost of the one before. Where the cost is fixe
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from odt_cli.fitting.shrinking import can_shrink, shrunk
 from odt_cli.losses.classes import Errors, ProbabilityLoss
 from odt_cli.solvers.options import APPLIES_TO, Options
 from odt_cli.solvers.result import Result
+from odt_cli.tree.flat import Tree
 
 ENOUGH_LEAVES = 256  # no rung follows one of so many
 _FIRST_COST = 1 / 24  # of the loss of a single leaf
@@ -57,7 +59,9 @@ class Ladder:
         at_root = np.zeros(self.problem.n_rows, np.intp)
         value = self.problem.loss.leaf_values(self.problem.targets, self.problem.weights, at_root, 1)
         self.leaf_loss = self.problem.loss.total(value[at_root], self.problem.targets, self.problem.weights)
+        self.leaf_loss_a_row = self.leaf_loss / _weight(self.problem)
         self.whole: Learner | None = None
+        self.learners: list[Learner] = []  # one for each fold
 
     @property
     def varies_cost(self) -> bool:
@@ -69,10 +73,10 @@ class Ladder:
         if options.algo == "auto":
             options = replace(options, work_limit=int(work / (len(self.parts) + 1)))
         self.whole = Learner(self.observations.encoded, self.run, options)
-        learners = [Learner(training, self.run, options) for training, _ in self.parts]
+        self.learners = [Learner(training, self.run, options) for training, _ in self.parts]
         while step := self._next(options):
             result = self.whole.search(step)
-            scores = [self._scores(*pair, step) for pair in zip(learners, self.parts, strict=True)]
+            scores = [self._scores(*pair, step) for pair in zip(self.learners, self.parts, strict=True)]
             self.rungs.append(self._rung(step, result, scores))
         self.is_complete = True
 
@@ -80,12 +84,15 @@ class Ladder:
     def best(self) -> Rung:
         if self.request.leaves:
             return next((rung for rung in self.rungs if rung.leaves >= self.request.leaves), self.rungs[-1])
-        if not self.parts:
-            return self.rungs[-1]
-        return min(self.rungs, key=self._merit)
+        return self.best_held_out
+
+    @property
+    def best_held_out(self) -> Rung:
+        """Whatever size was asked for."""
+        return min(self.rungs, key=self._merit) if self.parts else self.rungs[-1]
 
     def _merit(self, rung: Rung) -> float:
-        share = rung.losses.mean() * _weight(self.problem) / (self.leaf_loss or 1)
+        share = rung.losses.mean() / (self.leaf_loss_a_row or 1)
         return share + math.log2(rung.leaves) * min(_WORTH_OF_DOUBLING, _RELATIVE_WORTH * share + 1e-9)
 
     def _next(self, options: Options) -> Options | None:
@@ -115,13 +122,14 @@ class Ladder:
         return 0.0
 
     def _has_seen_enough(self) -> bool:
-        last, best = self.rungs[-1], self.best
+        last, best = self.rungs[-1], self.best_held_out
         fits_all = last.result.objective <= last.options.leaf_cost * last.leaves * (1 + 1e-9)
         if len(self.rungs) >= _MOST_RUNGS or (fits_all and not last.losses.any()):
             return True
-        if last.leaves >= (self.request.leaves or self.options.max_leaves or ENOUGH_LEAVES):
+        asked = self.request.leaves or 0
+        if last.leaves >= (self.options.max_leaves or max(asked, ENOUGH_LEAVES)):
             return True
-        if self.request.leaves or not self.parts:
+        if last.leaves < asked or not self.parts:
             return fits_all
         return len(self.rungs) - self.rungs.index(best) > 2 and (
             fits_all or last.leaves >= max(8, 2 * best.leaves)
@@ -136,16 +144,7 @@ class Ladder:
         if can_shrink(self.problem):
             weights = [rows * self.observations.weight_of_one for rows in self._prior_rows]
             trees = shrunk(trees[0], learner.problem, weights)
-        held_out = learner.features_of(part[1]).problem()
-        leaves, loss = trees[0].apply(held_out.values), held_out.loss
-        scores = []
-        for tree in trees:
-            values = tree.value[leaves]
-            # Only a class that the fold never met has an infinite log loss, and it has that in every tree.
-            losses = np.nan_to_num(loss.row_losses(values, held_out.targets) * 1.0, posinf=0.0)
-            wrong = loss.choice(values) != held_out.targets if held_out.has_classes else np.zeros(len(losses))
-            scores.append(np.average([losses, wrong], axis=1, weights=held_out.weights))
-        return np.array(scores)
+        return held_out_scores(trees, learner.features_of(part[1]).problem())
 
     @property
     def _prior_rows(self) -> tuple[float, ...]:
@@ -160,6 +159,33 @@ class Ladder:
         pull = int(losses.mean(axis=1).argmin())
         error_rate = float(errors[pull].mean()) if self.problem.has_classes else None
         return Rung(options, result, losses[pull], error_rate, self._prior_rows[pull])
+
+
+def held_out_scores(trees: list[Tree], held_out: Problem) -> np.ndarray:
+    """The loss and the error rate of each tree. They differ only in their leaves' values."""
+    leaves, loss = trees[0].apply(held_out.values), held_out.loss
+    scores = []
+    for tree in trees:
+        values = tree.value[leaves]
+        # Only a class that the fold never met has an infinite log loss, and it has that in every tree.
+        losses = np.nan_to_num(loss.row_losses(values, held_out.targets) * 1.0, posinf=0.0)
+        wrong = loss.choice(values) != held_out.targets if held_out.has_classes else np.zeros(len(losses))
+        scores.append(np.average([losses, wrong], axis=1, weights=held_out.weights))
+    return np.array(scores)
+
+
+def trial(
+    depth: int, leaf_cost: float, leaves: int, losses: np.ndarray, error_rate: float | None
+) -> dict[str, Any]:
+    """One size in the record. `losses` are those of the folds."""
+    return {
+        "depth": depth,
+        "leaf_cost": leaf_cost,
+        "leaves": leaves,
+        "error_rate": error_rate,
+        "loss": float(losses.mean()),
+        "spread": float(losses.std(ddof=1)) if len(losses) > 1 else None,
+    }
 
 
 def _weight(problem: Problem) -> float:

@@ -9,3 +9,4 @@ class Request:
     max_depth: int | None = None
     may_smooth: bool = False  # no loss was named, so the Brier loss may take the place of errors
     leaves: int | None = None  # this size, in place of the one that does best on held-out rows
+    scores_sizes: bool = False  # on held-out rows, even where the choice does not need that

@@ -1,7 +1,7 @@
 """How a table is to be fitted, and the three meanings of a tree's size."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from odt_cli.fitting.request import Request
 from odt_cli.solvers.options import MAX_DEPTH, Options
@@ -11,6 +11,9 @@ from odt_cli.solvers.options import MAX_DEPTH, Options
 class Settings:
     options: Options
     request: Request | None = None  # None: the size is given
+
+    def scoring_sizes(self) -> Self:
+        return replace(self, request=self.request and replace(self.request, scores_sizes=True))
 
 
 def settings_from(

@@ -1,19 +1,21 @@
 """Choose the size of a tree for rows that it has not seen: the default, and `--tune`.
 
 A ladder of sizes is scored by cross-validation, and the best rung's tree is then improved on all rows and
-thresholds. Effort is counted in work, so the same table gives the same tree unless the clock runs out.
+thresholds. Where forests do better on held-out rows than that tree, a tree that they teach takes its place.
+Effort is counted in work, so the same table gives the same tree unless the clock runs out.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from odt_cli.datasets.problem import Problem
-from odt_cli.fitting import inner_folds
+from odt_cli.fitting import inner_folds, teaching
 from odt_cli.fitting.encoding import Encoded
 from odt_cli.fitting.groupings import many_valued, unordered
-from odt_cli.fitting.ladder import ENOUGH_LEAVES, Ladder, Rung, rounded
+from odt_cli.fitting.ladder import ENOUGH_LEAVES, Ladder, Rung, rounded, trial
 from odt_cli.fitting.regrouping import Run, Searched
 from odt_cli.fitting.request import Request
 from odt_cli.fitting.shrinking import can_shrink, shrunk
@@ -41,6 +43,7 @@ _TUNING = (
 )  # efforts and repeats of the folds; the first that fits is used
 
 _ROWS_FOR_FULL_EFFORT = 1000
+_TEACHING_SHARE = 0.25  # of the time limit, at most, for the forests
 _KEPT_BACK = 0.15  # of the time limit, for the last search
 _FINISHING_SECONDS = 4e-7  # a row, for what follows the last search
 _MOST_SMOOTHED_CLASSES = 32  # the Brier loss costs a sum for each class
@@ -51,6 +54,7 @@ _SUPPORT_OF_CLASSES, _SUPPORT_OF_NUMBERS = (
     2,
     3,
 )  # an outlier pays for a leaf of its own, and a class seldom does
+_LONGER_SEARCHES = "longer searches on further folds, for lack of time"
 
 
 class _OutOfTime(Exception):
@@ -68,16 +72,36 @@ def choose(encoded: Encoded, options: Options, request: Request, run: Run, clock
     plans = _plans(options, request, observations.count)
     ladders: list[Ladder] = []
     stop: Status | None = None
+    taught: teaching.Taught | None = None
+    taught_sizes: dict[str, Any] = {}
+    check_time = partial(_check_time, clock)
+    # A rule, and a least size of leaves, are about the real rows.
+    limits_leaves = given_support > 1 or options.min_leaf_share > 0
+    may_teach = not (limits_leaves or is_constrained(encoded.table.loss, encoded.table.rule))
     try:
         for effort, repeats in plans:
             ladders.append(Ladder(observations, short, request, _within_time(run, clock), repeats))
             ladders[-1].climb(effort * repeats * _RUNG_WORK)
+            if may_teach:
+                work = _work_allowed(options)
+                share = min(1.0, work / _PLANNED_WORK) if len(ladders) == 1 else plans[1][0] / plans[0][0]
+                taught = teaching.taught(ladders[-1], share, _TEACHING_SHARE * work, clock, check_time)
+        if taught and request.scores_sizes:
+            taught_sizes = taught.sizes(check_time)
     except _OutOfTime:
         stop = "timeout"
     except KeyboardInterrupt:
         stop = "interrupted"
     if not ladders or (stop and len(ladders[0].rungs) < 2):
         return _unchosen(encoded, options, request, run, stop)
+    if taught:
+        searched = taught.searched(ordered, options, clock.elapsed())
+        if stop == "interrupted":
+            searched = replace(searched, result=replace(searched.result, status=stop))
+        is_short = request.tune and taught.ladder is ladders[0]
+        details = _details(searched, taught.ladder, [_LONGER_SEARCHES] if is_short else [])
+        details["chosen"] |= {"prior_rows": 0.0, "taught": taught.details() | taught_sizes}
+        return replace(searched, details=details)
     # A longer climb replaces the first only if it reached its end.
     at = max((at for at, ladder in enumerate(ladders) if ladder.is_complete), default=0)
     ladder, (effort, _) = ladders[at], plans[at]
@@ -92,19 +116,23 @@ def choose(encoded: Encoded, options: Options, request: Request, run: Run, clock
     searched = _last_search(ordered, ladder, options, run, effort * _LAST_WORK, max(0.0, seconds), stop)
     untried = _untried(ladder)
     if request.tune and at == 0:
-        untried.append("longer searches on further folds, for lack of time")
+        untried.append(_LONGER_SEARCHES)
     return replace(searched, details=_details(searched, ladder, untried))
 
 
 def _plans(options: Options, request: Request, n_observations: float) -> list[tuple[float, int]]:
     """The effort of each climb, and its repeats of the folds. They follow from the limits, not from the clock."""
-    allowed = min(options.timeout * 1e9, options.work_limit or np.inf) / _PLANNED_WORK
+    allowed = _work_allowed(options) / _PLANNED_WORK
     plans: list[tuple[float, int]] = [(min(1.0, allowed), 1)]
     if request.tune:
         plans += [(effort, repeats) for effort, repeats in _TUNING if 1 + effort * repeats <= allowed][:1]
     # A few rows cannot tell a good tree from a better one.
     scale = min(1.0, n_observations / _ROWS_FOR_FULL_EFFORT)
     return [(scale * effort, repeats) for effort, repeats in plans]
+
+
+def _work_allowed(options: Options) -> float:
+    return min(options.timeout * 1e9, options.work_limit or np.inf)
 
 
 def _for_short_searches(options: Options, table: TrainingSet, n_sampled: int) -> Options:
@@ -158,14 +186,19 @@ def _support(observations: inner_folds.Observations, options: Options) -> int:
     return int(np.clip(table.n_rows // _ROWS_FOR_A_ROW_OF_SUPPORT, 1, most))
 
 
+def _check_time(clock: Clock) -> float:
+    """The seconds that remain before those that are kept back. Raises if there are none."""
+    seconds = clock.remaining() - (_KEPT_BACK * clock.limit if np.isfinite(clock.limit) else 0.0)
+    if seconds <= 0:
+        raise _OutOfTime
+    return seconds
+
+
 def _within_time(run: Run, clock: Clock) -> Run:
     """A run that raises where it is cut short, since its result could not be compared with the others."""
-    kept_back = _KEPT_BACK * clock.limit if np.isfinite(clock.limit) else 0.0
 
     def whole_run(problem: Problem, options: Options) -> Result:
-        if clock.remaining() <= kept_back:
-            raise _OutOfTime
-        result = run(problem, replace(options, timeout=clock.remaining() - kept_back))
+        result = run(problem, replace(options, timeout=_check_time(clock)))
         if result.status == "interrupted":
             raise KeyboardInterrupt
         if result.status == "timeout":
@@ -277,11 +310,4 @@ def _lacks_values(ladder: Ladder, searched: Searched, at: int) -> bool:
 
 
 def _trial(rung: Rung) -> dict[str, Any]:
-    return {
-        "depth": rung.options.depth,
-        "leaf_cost": rung.options.leaf_cost,
-        "leaves": rung.leaves,
-        "error_rate": rung.error_rate,
-        "loss": float(rung.losses.mean()),
-        "spread": float(rung.losses.std(ddof=1)) if len(rung.losses) > 1 else None,
-    }
+    return trial(rung.options.depth, rung.options.leaf_cost, rung.leaves, rung.losses, rung.error_rate)

@@ -7,5 +7,6 @@ LOSS_NAMES = {
     "log": "log loss",
     "squared": "squared error",
     "policy": "forgone reward",
+    "distance": "the distance from the forests' estimates",
     "f1": "1 - F1",
 }

@@ -21,6 +21,8 @@ def finer_costs(best: BestTree, leaves: int, before_proof: bool) -> Costs | None
     cost = int(best.cost[0])
     is_rough = not costs.is_precise(cost, leaves)
     is_loose = before_proof and is_too_loose(costs.screen_margin, costs.objective(cost), costs.problem.n_rows)
+    # A margin far below the cost of a leaf lets few trees through, and wider lanes would have to be compiled.
+    is_loose = is_loose and costs.screen_margin > costs.terms.cost / 10
     if not (is_rough or is_loose):
         return None
     best.settle()
