@@ -52,7 +52,7 @@ def test_the_record_counts_real_rows_and_claims_no_proof(odt, tmp_path):
 def test_a_taught_tree_does_better_on_new_rows_at_any_scale(monkeypatch):
     (X, y), (new_X, new_y) = slanted(), slanted(2000, seed=1)
     taught = OptimalTreeRegressor().fit(X, y).score(new_X, new_y)
-    far = OptimalTreeRegressor().fit(X + 10**12, y / 1e3 + 1e6).score(new_X + 10**12, new_y / 1e3 + 1e6)
+    far = OptimalTreeRegressor().fit(X + 10**12, (y + 1e9) * 1e90).score(new_X + 10**12, (new_y + 1e9) * 1e90)
     monkeypatch.setattr(teaching, "taught", lambda *_: None)
     assert min(taught, far) > OptimalTreeRegressor().fit(X, y).score(new_X, new_y) + 0.02
 

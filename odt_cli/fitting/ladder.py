@@ -4,6 +4,7 @@ Each rung has about half the leaf cost of the one before. Where the cost is fixe
 """
 
 import math
+import statistics
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -184,7 +185,7 @@ def trial(
         "leaves": leaves,
         "error_rate": error_rate,
         "loss": float(losses.mean()),
-        "spread": float(losses.std(ddof=1)) if len(losses) > 1 else None,
+        "spread": statistics.stdev(losses.tolist()) if len(losses) > 1 else None,
     }
 
 

@@ -27,7 +27,6 @@ _FROM_A_NEIGHBOUR, _FROM_ANY_ROW = 0.3, 0.05  # shares of a made-up row's cells
 _SHARPNESS = 4  # the power of the class shares that stands for a leaf's label
 _LABEL_SHARE = 0.5
 _GREEDY_LEAVES = 240
-_MOST_LEAVES = 220
 _NEGLIGIBLE = 1e-6  # of a single leaf's loss
 _SPARE_LEVELS = 3  # beyond those of a full tree of twice the leaves
 _DEEPEST = 12
@@ -81,11 +80,11 @@ class Pupil:
         self._greedy = grown(greedy, all_ranks, self._aims, self._weights)
         self._ranks = all_ranks.astype(np.uint32)
 
-    @property
-    def least_cost(self) -> float:
-        """With a lower cost of leaves, a tree would be too large to read."""
+    def cost_for(self, n_leaves: int) -> float:
+        """About the cost of a leaf at which a tree has that many."""
         gains = np.sort(self._greedy_gains()[1])
-        return max(float(gains[-_MOST_LEAVES:][0]) if len(gains) >= _MOST_LEAVES else 0.0, _NEGLIGIBLE)
+        at = min(n_leaves, _GREEDY_LEAVES - 1)
+        return max(float(gains[-at]) if at <= len(gains) else 0.0, _NEGLIGIBLE)
 
     def tree(self, leaf_cost: float, limits: Options, run: Run) -> Tree:
         """A tree on the table's features. `leaf_cost` is a share of the loss of a single leaf.
@@ -94,10 +93,7 @@ class Pupil:
         """
         greedy, n_all = self._greedy, len(self._ranks)
         nodes, gains = self._greedy_gains()
-        if limits.max_leaves and len(gains):
-            # Then the limit should bind, and not the cost.
-            leaf_cost = min(leaf_cost, max(np.sort(gains)[-limits.max_leaves :][0] / 2, _NEGLIGIBLE))
-        n_leaves = min(1 + np.count_nonzero(gains > leaf_cost), limits.max_leaves or n_all)
+        n_leaves = min(1 + int(np.count_nonzero(gains > leaf_cost)), limits.max_leaves or n_all)
         near = nodes[gains > leaf_cost / 2]
         bins = Bins.around(self._ranks, greedy.feature[near], greedy.threshold[near])
         options = replace(
@@ -176,5 +172,5 @@ def _with_support(tree: Tree, real: np.ndarray, least_rows: int) -> Tree:
         counts[tree.feature != LEAF] = least_rows
         if counts.min() >= least_rows:
             break
-        tree = tree.without_branches(counts.argmin(keepdims=True))
+        tree = tree.without_branches(np.array([counts.argmin()]))
     return tree

@@ -5,6 +5,7 @@ Each tree leaves out a quarter of the rows, and those rows decide the blend and 
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -80,4 +81,5 @@ def grown(model: Any, values: np.ndarray, points: np.ndarray, weights: np.ndarra
 
 
 def _mean_estimate(forest: list[Nodes], values: np.ndarray) -> np.ndarray:
-    return sum(tree.value[:, :, 0].take(tree.apply(values), axis=0) for tree in forest) / len(forest)
+    estimates = (tree.value[:, :, 0].take(tree.apply(values), axis=0) for tree in forest)
+    return reduce(np.add, estimates) / len(forest)

@@ -21,7 +21,7 @@ from odt_cli.losses.classes import Brier
 from odt_cli.losses.squared import SquaredError
 from odt_cli.solvers.check import recount
 from odt_cli.solvers.options import MAX_DEPTH, Options
-from odt_cli.solvers.result import Result
+from odt_cli.solvers.result import Result, Status
 from odt_cli.support.clock import Clock
 from odt_cli.tree.flat import Tree
 
@@ -38,6 +38,7 @@ _MOST_MADE_UP_CELLS = 2_000_000
 _SEARCH_WORK = 60e6
 _WORK_A_CELL = 300  # of one round, on one coordinate
 _USUAL_WORK, _MOST_WORK = 0.6e9, 4e9  # of the teacher
+_MANY_LEAVES = 220
 _SUPPORT = 2  # real rows in a leaf
 
 # What a leaf must save. Each pair is an amount for each row, and one for the whole table.
@@ -58,7 +59,7 @@ class Taught:
     leaf_cost: float  # as a share of a single leaf's loss
     tree: Tree
 
-    def searched(self, ordered: Encoded, options: Options, seconds: float) -> Searched:
+    def searched(self, ordered: Encoded, options: Options, status: Status, seconds: float) -> Searched:
         """The tree with its objective on the real rows. No search minimised that, so nothing is proved of it."""
         encoded = with_groupings(ordered, self.groupings)
         encoded = replace(encoded, table=replace(encoded.table, loss=self.ladder.problem.loss))
@@ -80,7 +81,7 @@ class Taught:
             error=counted.error,
             objective=counted.objective,
             lower_bound=options.leaf_cost,
-            status="heuristic",
+            status=status,
             seconds=seconds,
             calls=None,
             trace=[(seconds, counted.objective)],
@@ -100,10 +101,12 @@ class Taught:
         """The held-out scores of this size and of others. Each fold has a teacher of its own."""
         from odt_cli.fitting.pupil import Pupil
 
-        ladder, free = self.ladder, replace(self.limits, max_leaves=None)
-        is_limited = self.limits.max_leaves is not None
+        ladder = self.ladder
+        free = replace(self.limits, max_leaves=ladder.options.max_leaves)
+        is_limited = ladder.request.leaves is not None
         sizes = [(self.leaf_cost, self.limits, self.tree)]
-        for cost in (self.leaf_cost * factor for factor in _OTHER_COSTS if is_limited or factor != 1):
+        usual = _leaf_cost(self.pupil, ladder)
+        for cost in (usual * factor for factor in _OTHER_COSTS if is_limited or factor != 1):
             tree = self.pupil.tree(cost, free, ladder.run)
             if all(tree.n_leaves != other.n_leaves for *_, other in sizes):
                 sizes.append((cost, free, tree))
@@ -140,7 +143,7 @@ class Taught:
 def taught(
     ladder: Ladder, effort: float, work_allowed: float, clock: Clock, check_time: Callable[[], object]
 ) -> Taught | None:
-    """None where the ladder's own tree is the one to take. The ladder holds all the rows."""
+    """None where the ladder's own tree is the one to take."""
     assert ladder.whole is not None
     if not _can_be_taught(ladder):
         return None
@@ -168,6 +171,8 @@ def taught(
         max_leaves=min(filter(None, (options.max_leaves, request.leaves)), default=None),
     )
     cost = _leaf_cost(pupil, ladder)
+    if request.leaves:
+        cost = min(cost, pupil.cost_for(request.leaves) / 2)  # so that the limit binds, and not the cost
     return Taught(ladder, pupil, groupings, limits, cost, pupil.tree(cost, limits, ladder.run))
 
 
@@ -218,6 +223,7 @@ def _has_more_to_teach(pupil: "Pupil", ladder: Ladder) -> bool:
     at_root = np.zeros(problem.n_rows, np.intp)
     value = problem.loss.leaf_values(problem.targets, problem.weights, at_root, 1)
     saved = problem.loss.row_losses(value[at_root], problem.targets) - pupil.teacher_losses
+    saved /= ladder.leaf_loss_a_row  # so that its square cannot overflow
     shares = np.ones(problem.n_rows) if problem.weights is None else problem.weights
     standard_error = np.linalg.norm((saved - _mean(saved, pupil)) * (shares / shares.sum()))
     beats_a_leaf = _mean(saved, pupil) > _STANDARD_ERRORS * standard_error
@@ -244,6 +250,6 @@ def _leaf_cost(pupil: "Pupil", ladder: Ladder) -> float:
         unit *= float(np.clip(left / _USUAL_LEFT, 0.5, 1))
     else:
         (a_row, in_all), unit = _COST_OF_NUMBERS, _mean(pupil.teacher_losses, pupil) / ladder.leaf_loss_a_row
-    cost = max(unit * (a_row + in_all / ladder.problem.n_rows), pupil.least_cost)
+    cost = max(unit * (a_row + in_all / ladder.problem.n_rows), pupil.cost_for(_MANY_LEAVES))
     # What the folds found worth a leaf on the real rows alone is worth one here.
     return min(cost, ladder.best_held_out.options.leaf_cost / ladder.leaf_loss)

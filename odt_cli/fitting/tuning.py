@@ -34,13 +34,8 @@ from odt_cli.tree.flat import Tree
 _RUNG_WORK = 130e6
 _LAST_WORK = 150e6
 _PLANNED_WORK = 4e9  # more than most ladders and their last search take
-_TUNING = (
-    (8, 3),
-    (4, 3),
-    (2, 3),
-    (2, 2),
-    (1, 2),
-)  # efforts and repeats of the folds; the first that fits is used
+# Efforts and repeats of the folds; the first that fits is used.
+_TUNING = ((8, 3), (4, 3), (2, 3), (2, 2), (1, 2))
 
 _ROWS_FOR_FULL_EFFORT = 1000
 _TEACHING_SHARE = 0.25  # of the time limit, at most, for the forests
@@ -50,10 +45,8 @@ _MOST_SMOOTHED_CLASSES = 32  # the Brier loss costs a sum for each class
 _CACHE_BYTES = 32 << 20  # of each short search
 _ROWS_FOR_A_ROW_OF_SUPPORT = 50
 _NOISY_SUPPORT = 5
-_SUPPORT_OF_CLASSES, _SUPPORT_OF_NUMBERS = (
-    2,
-    3,
-)  # an outlier pays for a leaf of its own, and a class seldom does
+# An outlier pays for a leaf of its own, and a class seldom does.
+_SUPPORT_OF_CLASSES, _SUPPORT_OF_NUMBERS = 2, 3
 _LONGER_SEARCHES = "longer searches on further folds, for lack of time"
 
 
@@ -95,21 +88,18 @@ def choose(encoded: Encoded, options: Options, request: Request, run: Run, clock
     if not ladders or (stop and len(ladders[0].rungs) < 2):
         return _unchosen(encoded, options, request, run, stop)
     if taught:
-        searched = taught.searched(ordered, options, clock.elapsed())
-        if stop == "interrupted":
-            searched = replace(searched, result=replace(searched.result, status=stop))
         is_short = request.tune and taught.ladder is ladders[0]
+        searched = taught.searched(
+            ordered, options, "interrupted" if stop == "interrupted" else "heuristic", clock.elapsed()
+        )
         details = _details(searched, taught.ladder, [_LONGER_SEARCHES] if is_short else [])
         details["chosen"] |= {"prior_rows": 0.0, "taught": taught.details() | taught_sizes}
         return replace(searched, details=details)
     # A longer climb replaces the first only if it reached its end.
     at = max((at for at, ladder in enumerate(ladders) if ladder.is_complete), default=0)
     ladder, (effort, _) = ladders[at], plans[at]
-    if (
-        options.min_support > given_support
-        and ladder.problem.has_classes
-        and ladder.best.prior_rows >= _NOISY_SUPPORT
-    ):
+    is_noisy = ladder.problem.has_classes and ladder.best.prior_rows >= _NOISY_SUPPORT
+    if is_noisy and options.min_support > given_support:
         # Where the folds ask for so strong a pull, a leaf of fewer rows says less than its parent does.
         options = replace(options, min_support=_NOISY_SUPPORT)
     seconds = clock.remaining() - _FINISHING_SECONDS * encoded.table.n_rows
