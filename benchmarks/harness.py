@@ -25,7 +25,6 @@ from odt_cli.support import compilations
 
 ROOT = Path(__file__).parents[1]
 PEERS_PYTHON = os.environ.get("ODT_PEERS_PYTHON", ".venv-peers/bin/python")
-missed: list[str] = []
 _LONG = 2.0  # seconds
 # A child starts with its parent's peak memory, so a small process stands between.
 _MEASURED = """

@@ -2,10 +2,11 @@
 
 from statistics import geometric_mean
 
-from benchmarks.harness import ours, show, target, theirs
+from benchmarks.harness import headline, ours, show, target, theirs
 from benchmarks.inputs import files
 
 _PATIENCE = 60  # a peer that is stopped counts as taking this long, which understates the ratio
+_DEPTH_4_LIMIT = 30
 
 
 def proofs() -> None:
@@ -19,12 +20,33 @@ def proofs() -> None:
             seconds = {
                 "odt s": result.seconds,
                 "pycontree s": peer.seconds,
-                "ratio": peer.seconds / result.seconds,
+                "times as fast": peer.seconds / result.seconds,
             }
             rows.append({"dataset": problem.name, "errors": result.error, **seconds})
         show(f"Numeric proofs at depth {depth}", rows)
-        mean = geometric_mean(row["ratio"] for row in rows)
-        target(f"geometric mean ratio {mean:.1f}, at least {wanted}", mean >= wanted)
+        mean = geometric_mean(row["times as fast"] for row in rows)
+        target(f"{mean:.1f} times as fast, and at least {wanted}", mean >= wanted)
+        if depth == 3:
+            headline("Proof at depth 3, every threshold", "pycontree", f"{mean:.0f} times as fast")
+
+
+def depth_4() -> None:
+    rows = []
+    for problem in files("numeric"):
+        result = ours(problem, depth=4, timeout=_DEPTH_4_LIMIT)
+        rows.append(
+            {"dataset": problem.name, "errors": result.error, "status": result.status, "s": result.seconds}
+        )
+    show(f"Depth 4, with {_DEPTH_4_LIMIT} s", rows)
+    proved = [row for row in rows if row["status"] == "optimal"]
+    target("all but fault are proved", all(row in proved or row["dataset"] == "fault" for row in rows))
+    if proved:
+        longest = max(row["s"] for row in proved)
+        headline(
+            "Proof at depth 4, every threshold",
+            "",
+            f"{len(proved)} of {len(rows)} tables, in up to {longest:.0f} s",
+        )
 
 
 def anytime() -> None:

@@ -1,7 +1,6 @@
-"""A million rows of 20 mixed columns: `python -m benchmarks.tall_table [SECONDS]`. Exits with 1 on a miss."""
+"""A million rows of 20 mixed columns, through the command and the estimator."""
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,12 @@ import pyarrow as pa
 import pyarrow.csv
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.harness import fastest, missed, odt, show, target
+from benchmarks.harness import fastest, odt, show, target
 from odt_cli import OptimalTreeClassifier
 
 ROWS = 1_000_000
 DEPTH = 4
+LIMIT = 60  # seconds
 MEMORY = 2e9
 PREDICT_RATIO = 2.0
 
@@ -47,9 +47,9 @@ def fitted_by_command(path: Path, *words: str) -> dict[str, Any]:
     return json.loads(run.output) | {"peak": run.peak}
 
 
-def fitting(path: Path, limit: float) -> int:
+def fitting(path: Path) -> int:
     runs = {
-        algo: fitted_by_command(path, "--algo", algo, "--timeout", str(limit)) for algo in ("cart", "auto")
+        algo: fitted_by_command(path, "--algo", algo, "--timeout", str(LIMIT)) for algo in ("cart", "auto")
     }
     rows = [
         {
@@ -59,8 +59,8 @@ def fitting(path: Path, limit: float) -> int:
         }
         for algo, run in runs.items()
     ]
-    show(f"odt fit, depth {DEPTH}, {limit:g} s", rows)
-    target("within the time limit, reading aside", runs["auto"]["seconds"] <= limit)
+    show(f"odt fit, depth {DEPTH}, {LIMIT} s", rows)
+    target("within the time limit, reading aside", runs["auto"]["seconds"] <= LIMIT)
     target("under 2 GB", runs["auto"]["peak"] < MEMORY)
     target("no worse than our CART", runs["auto"]["error"] <= runs["cart"]["error"])
     return runs["auto"]["error"]
@@ -79,7 +79,7 @@ def predicting(frame: pd.DataFrame, error: int) -> None:
     }
     theirs_seconds = fastest(lambda: theirs.predict(matrix))
     rows = [
-        {"odt is given": name, "seconds": seconds, "ratio": seconds / theirs_seconds}
+        {"odt is given": name, "seconds": seconds, "times as fast": theirs_seconds / seconds}
         for name, seconds in times.items()
     ]
     show(f"predict, beside {theirs_seconds:.3f} s for scikit-learn on a float32 one-hot matrix", rows)
@@ -90,15 +90,10 @@ def predicting(frame: pd.DataFrame, error: int) -> None:
     target(f"no worse than scikit-learn's CART, which makes {their_error} errors", error <= their_error)
 
 
-def main() -> int:
+def main() -> None:
     frame = mixed_table(ROWS)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         pyarrow.csv.write_csv(pa.table(frame), path)
-        error = fitting(path, float(sys.argv[1]) if sys.argv[1:] else 60.0)
+        error = fitting(path)
     predicting(frame, error)
-    return int(bool(missed))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

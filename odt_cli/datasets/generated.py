@@ -26,14 +26,14 @@ def _plane(rows: int, rng: np.random.Generator) -> Sample:
     return _blobs(rows, rng, features=2)
 
 
-def _planted(rows: int, rng: np.random.Generator) -> Sample:
+def planted(rows: int, rng: np.random.Generator, features: int = _FEATURES) -> Sample:
     """Uniform rows labelled by a random tree of depth 3, with one label in twenty flipped."""
-    low, high = np.zeros((rows, _FEATURES)), np.ones((rows, _FEATURES))
-    features, shares = rng.integers(0, _FEATURES, 7), rng.uniform(0.3, 0.7, 7)
-    values = rng.uniform(0, 1, (rows, _FEATURES))
+    low, high = np.zeros((rows, features)), np.ones((rows, features))
+    tested, shares = rng.integers(0, features, 7), rng.uniform(0.3, 0.7, 7)
+    values = rng.uniform(0, 1, (rows, features))
     node = np.zeros(rows, dtype=np.int64)
     for _ in range(3):
-        cell = np.arange(rows), features[node]
+        cell = np.arange(rows), tested[node]
         threshold = low[cell] + shares[node] * (high[cell] - low[cell])
         right = values[cell] > threshold
         low[cell], high[cell] = np.where(right, threshold, low[cell]), np.where(right, high[cell], threshold)
@@ -48,7 +48,7 @@ def _slope(rows: int, rng: np.random.Generator) -> Sample:
     return values, (values @ normal / np.linalg.norm(normal) > rng.normal(0, 0.2, rows)).astype(np.int64)
 
 
-_KINDS = {"blobs": _blobs, "plane": _plane, "planted": _planted, "slope": _slope}
+_KINDS = {"blobs": _blobs, "plane": _plane, "planted": planted, "slope": _slope}
 _NAME = re.compile(rf"({'|'.join(_KINDS)})-([0-9]{{1,18}})")
 
 
