@@ -24,10 +24,12 @@ print(result.error, result.status)
 """
 
 
-# Each build of a kernel takes a quarter of a minute to compile, so by default only these run again.
+# Each build of a kernel takes several seconds to compile, so by default only these run again.
 CHECKED = {
     "errors": [
         "test_exact.py::test_auto",
+        "test_sorted_lists.py::test_depth_two",
+        "test_sorted_lists.py::test_depth_two_where_only_noise_is_left_to_fit",
         "test_bit_proofs.py::test_the_table_of_balances",
         "test_bit_proofs.py::test_a_tally_is_totalled_before_a_byte_overflows",
         "test_bit_proofs.py::test_depth_3_by_subtraction",
@@ -38,7 +40,8 @@ CHECKED = {
 }
 if os.environ.get("ODT_SLOW_TESTS"):
     CHECKED = {
-        name: [f"test_{name}.py"] for name in ("exact", "bit_proofs", "losses", "small_trees", "rules_exact")
+        name: [f"test_{name}.py"]
+        for name in ("exact", "bit_proofs", "sorted_lists", "losses", "small_trees", "rules_exact")
     }
 
 

@@ -121,7 +121,8 @@ def test_depth_three_is_the_best_test_over_trees_of_depth_two(seed):
     for left in tests:
         sides = [problem.take(np.flatnonzero(side)) for side in (left, ~left)]
         expected = min(expected, sum(counted_optimum(side, support, leaf_cost) for side in sides))
-    result = solve(problem, Options(depth=3, min_support=int(support), leaf_cost=float(leaf_cost)))
+    options = Options(depth=3, min_support=int(support), leaf_cost=float(leaf_cost), threads=1 + seed % 3)
+    result = solve(problem, options)
     assert (result.status, result.objective) == ("optimal", pytest.approx(expected))
 
 

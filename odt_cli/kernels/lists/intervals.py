@@ -56,7 +56,7 @@ def _open_candidates(node: ListNode, opening: Opening, choice: Choice) -> None:
 @kernel
 def open_intervals(node: ListNode, undivided: int, share: int) -> None:
     """Start with one interval for each feature, or for each piece of one if threads share them."""
-    pieces, least = (1 if share == PRIVATE else PIECES), node.rules.min_support
+    pieces, least = (1 if share == PRIVATE else node.n_pieces), node.rules.min_support
     known = undivided if node.rules.similarity else 0
     node.share, node.n_intervals, node.has_probe, node.least = share, 0, False, 0
     node.n_probed = 0
@@ -180,13 +180,13 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
         )
         divide(node, node.in_hand, choice.candidate, node.probe_influence, costs, supersets)
         push(node, interval)
-    if node.share == PRIVATE and 1 < node.n_intervals <= _MOST_RANKED:
+    if 1 < node.n_intervals <= _MOST_RANKED:
         _raise_most_promising(node, cut)
     node.has_probe = take_interval(node, cut, node.in_hand)
     if not node.has_probe:
         node.least = cut
         return False
-    choice.candidate = _roundest(node, interval)
+    choice.candidate = _next_probe(node, interval)
     choice.test = node.tests[choice.candidate]
     node.n_probed, node.cut = node.n_probed + 1, cut
     node.rules.screen_tolerance = _margin(interval, cut) // _MARGIN_OVER_TOLERANCE
@@ -213,11 +213,12 @@ def _margin(interval: Interval, cut: int) -> int:
 @inline
 def _raise_most_promising(node: ListNode, cut: int) -> None:
     """Put on top the interval with a low bound and cheap probes next to it. An early good tree saves many probes."""
-    intervals, chosen, lowest = node.intervals, 0, NO_COST
+    intervals, chosen, lowest = node.intervals, node.n_intervals - 1, NO_COST
     for place in range(node.n_intervals):
         interval = intervals[place]
         key = interval.least_0 + interval.least_1 + _margin(interval, cut)
-        if key <= lowest:
+        # Threads know a piece by its place on the stack, and claim one only when they have nothing else.
+        if key <= lowest and (node.share == PRIVATE or interval.before_low != _UNCLAIMED):
             chosen, lowest = place, key
     top, spare = intervals[node.n_intervals - 1], node.in_hand[0]
     copy_interval(spare, top)
@@ -247,6 +248,19 @@ def _for_supersets(node: ListNode, choice: Choice, side: int) -> int:
     return max(
         choice.relaxed[side], bound_with_more_rows(node.rules, choice.bound[side], choice.leaves[side])
     )
+
+
+@inline
+def _next_probe(node: ListNode, interval: Interval) -> int:
+    """A piece that starts or ends inside a feature has no bound there until that end is probed."""
+    if node.share != PRIVATE and node.n_pieces > 1:
+        first = node.start[interval.feature]
+        margin = (node.start[interval.feature + 1] - first) // (2 * node.n_pieces)
+        if interval.cost_before == NO_COST and interval.low > first + margin:
+            return interval.low
+        if interval.cost_after == NO_COST and interval.high < node.start[interval.feature + 1] - margin:
+            return interval.high
+    return _roundest(node, interval)
 
 
 @inline

@@ -10,12 +10,12 @@ from typing import Self
 import numpy as np
 
 from odt_cli.kernels.losses.interface import add_rows
-from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.compiling import inline, kernel, separate
 from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.node import Rules, candidate_of, cover_side, split, split_for_proof, test_of
 
-PIECES = 4  # into which a feature is cut for threads to claim
+PIECES = 4  # the most into which a feature is cut for threads to claim
 
 # Candidates `low` to `high` of one feature, still to be searched. With I the influence on side 0 of one of them,
 #     cost of side 0 >= max(least_0, intercept_0 + I)
@@ -92,6 +92,7 @@ class ListNode(Struct):
     n_probed: int
     cut: int  # of the candidate in hand
     share: int
+    n_pieces: int
     is_shared: bool  # threads divide this node's depth-2 search
     least: int
 
@@ -160,7 +161,7 @@ def _candidate_of(node: ListNode, test: int) -> int:
     return last_at_most(node.tests, node.start[feature], node.start[feature + 1], test)
 
 
-@split.register(ListNode)
+@separate
 def split_lists(node: ListNode, candidate: int, side: int, depth: int) -> None:
     child, stays = node.child, node.workspace.flags
     members, rows, tests, child_rows, child_tests = (
@@ -198,7 +199,12 @@ def split_lists(node: ListNode, candidate: int, side: int, depth: int) -> None:
     node.rules.work += node.start[n_features(node)] + 2 * node.n_rows
 
 
-@split_for_proof.register(ListNode)
+@split.register_inline(ListNode)
+def _split(node: ListNode, candidate: int, side: int, depth: int) -> None:
+    split_lists(node, candidate, side, depth)
+
+
+@split_for_proof.register_inline(ListNode)
 def _split_for_proof(node: ListNode, candidate: int, side: int, depth: int) -> None:
     split_lists(node, candidate, side, depth)
 

@@ -57,8 +57,8 @@ class Prover:
             )
             nodes = space.more_nodes() if thread else space.nodes
             self.roots.append(new_levels(search, nodes, cover, space.leaf_loss)[0])
-        if options.threads > 1 and leaves == 1 << self.depth:
-            space.share_root([root.node for root in self.roots], self.depth)
+        if options.threads > 1:
+            space.share_root([root.node for root in self.roots], self.depth, leaves < 1 << self.depth)
 
     @property
     def lower_bound(self) -> int:

@@ -40,8 +40,8 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
     if prover.space.n_tests >= _MANY_TESTS:
         # A proof cannot pause inside depth 2, which on a large table takes long; so there improvement goes first.
         turn, share = 50 * prover.space.n_tests, 0.0
-    # There the proof goes to the most promising thresholds first, and is soon at the best tree.
-    finds_trees_early = isinstance(prover.space, ListSpace) and prover.depth <= 3
+    # There one thread goes to the most promising thresholds first, and is soon at the best tree.
+    finds_trees_early = isinstance(prover.space, ListSpace) and prover.depth <= 3 and options.threads == 1
     given_to_proof, knows_floor = 0.0, False
     while not watch.stopped:
         work_before = prover.work

@@ -62,7 +62,9 @@ class BitSpace(Space):
         root.workspace.root_columns = self._root_columns
         return nodes
 
-    def share_root(self, roots: list[Node], depth: int) -> None:
+    def share_root(self, roots: list[Node], depth: int, has_leaf_limit: bool) -> None:
+        if has_leaf_limit:
+            return  # a side's bound then depends on its share of the leaves
         bounds = np.zeros_like(roots[0].own_bound)
         for root in roots:
             root.workspace.shared_bound = bounds

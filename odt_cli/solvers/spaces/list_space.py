@@ -20,6 +20,7 @@ from odt_cli.tree.flat import LEAF, Tree
 
 _MOST_ENTRIES = (1 << 31) - 1 - OVERREAD
 _BYTES_AN_ENTRY = 8
+_PIECES_A_THREAD = 2  # more would balance the threads better, but each end of a piece costs a probe
 _ENTRIES_A_CHECK = 1 << 19  # asking for the free memory takes as long as sorting a short column
 
 
@@ -63,9 +64,11 @@ class ListSpace(Space):
         rules = self._new_rules(screens=self.tricks.screen_first)
         return new_list_nodes(rules, self.costs, self._row_order, self._root, self.depth, self.tricks)
 
-    def share_root(self, roots: list[Node], depth: int) -> None:
+    def share_root(self, roots: list[Node], depth: int, has_leaf_limit: bool) -> None:
+        n_features = max(1, self.costs.values.shape[1])
         for root in roots:
-            root.is_shared = depth <= 2
+            root.n_pieces = min(PIECES, -(-_PIECES_A_THREAD * len(roots) // n_features))
+            root.is_shared = depth <= 2 and not has_leaf_limit
 
     def _tree_of(self, tokens: np.ndarray) -> Tree:
         return Tree.from_preorder(*zip(*self._subtree(iter(tokens.tolist())), strict=True))

@@ -63,8 +63,8 @@ class Space(ABC):
         """Like `nodes`, for another thread."""
 
     @abstractmethod
-    def share_root(self, roots: list[Node], depth: int) -> None:
-        """Prepare the roots of threads that will search together for a tree with no limit on leaves."""
+    def share_root(self, roots: list[Node], depth: int, has_leaf_limit: bool) -> None:
+        """Prepare the roots of threads that will search together."""
 
     @abstractmethod
     def _tree_of(self, tokens: np.ndarray) -> Tree:
