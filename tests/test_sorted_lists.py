@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from odt_cli.datasets.generated import generate
 from odt_cli.datasets.problem import Problem
 from odt_cli.kernels.impurity import GINI
 from odt_cli.kernels.lists.runs import BLOCK
@@ -156,3 +157,16 @@ def test_sorting_is_stable_and_tells_the_nearest_values_apart(dtype, seed):
     values, rows = sorted_with_rows(column)
     assert rows.tolist() == np.argsort(column, kind="stable").tolist()
     assert values.tolist() == np.sort(column).tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_bound_of_an_unfinished_proof_rises_and_stays_below_the_optimum(monkeypatch, seed):
+    monkeypatch.setattr(auto, "TRICKS", Tricks(annealing=False))
+    problem = generate(f"slope-{6000 + seed}")
+    options = Options(depth=3, min_support=1 + 4 * (seed % 2), leaf_cost=seed // 2)
+    proof = solve(problem, options)
+    bounds = [
+        solve(problem, replace(options, work_limit=proof.work * part // 10)).lower_bound for part in (1, 4, 8)
+    ]
+    assert bounds == sorted(bounds)
+    assert bounds[0] < bounds[-1] <= proof.objective

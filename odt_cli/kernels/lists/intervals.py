@@ -58,8 +58,8 @@ def open_intervals(node: ListNode, undivided: int, share: int) -> None:
     """Start with one interval for each feature, or for each piece of one if threads share them."""
     pieces, least = (1 if share == PRIVATE else node.n_pieces), node.rules.min_support
     known = undivided if node.rules.similarity else 0
-    node.share, node.n_intervals, node.has_probe, node.least = share, 0, False, 0
-    node.n_probed = 0
+    node.share, node.n_intervals, node.has_probe = share, 0, False
+    node.n_probed = node.cut = 0
     for feature in range(len(node.start) - 2, -1, -1):
         low = node.start[feature] + least - 1
         size = min(node.start[feature + 1], node.start[feature] + node.n_rows - least) - low
@@ -80,7 +80,7 @@ def take_interval(node: ListNode, cut: int, taken: Span) -> bool:
     while node.n_intervals:
         node.n_intervals -= 1
         copy_interval(interval, node.intervals[node.n_intervals])
-        if max(interval.least_0 + interval.least_1, interval.intercept_0 + interval.intercept_1) >= cut:
+        if _bound_of(interval) >= cut:
             continue
         if interval.before_low == _UNCLAIMED:
             ticket = node.share * PIECES * len(node.start) + node.n_intervals
@@ -95,6 +95,12 @@ def take_interval(node: ListNode, cut: int, taken: Span) -> bool:
         if interval.low <= interval.high:
             return True
     return False
+
+
+@inline
+def _bound_of(interval: Interval) -> int:
+    """No candidate of the interval has sides that cost less together."""
+    return max(interval.least_0 + interval.least_1, interval.intercept_0 + interval.intercept_1)
 
 
 @inline
@@ -183,12 +189,12 @@ def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
     if 1 < node.n_intervals <= _MOST_RANKED:
         _raise_most_promising(node, cut)
     node.has_probe = take_interval(node, cut, node.in_hand)
+    node.cut = cut
     if not node.has_probe:
-        node.least = cut
         return False
     choice.candidate = _next_probe(node, interval)
     choice.test = node.tests[choice.candidate]
-    node.n_probed, node.cut = node.n_probed + 1, cut
+    node.n_probed += 1
     node.rules.screen_tolerance = _margin(interval, cut) // _MARGIN_OVER_TOLERANCE
     choice.has_neighbours = node.tests[min(interval.low + _FEW, interval.high)] != node.tests[interval.high]
     choice.relaxed[0] = choice.relaxed[1] = 0
@@ -284,7 +290,14 @@ def _learn(node: ListNode, choice: Choice, side: int, bound: int) -> None:
 
 @least_bound.register(ListNode)
 def _least_bound(node: ListNode) -> int:
-    return node.least
+    if not node.has_probe:
+        return node.cut
+    if node.share != PRIVATE:  # other threads hold the rest
+        return 0
+    least = min(node.cut, _bound_of(node.in_hand[0]))
+    for place in range(node.n_intervals):
+        least = min(least, _bound_of(node.intervals[place]))
+    return least
 
 
 @share_settled.register(ListNode)

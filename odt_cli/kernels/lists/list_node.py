@@ -90,11 +90,10 @@ class ListNode(Struct):
     probe_influence: int  # on side 0 of the candidate in hand
     has_probe: bool
     n_probed: int
-    cut: int  # of the candidate in hand
+    cut: int  # the last that was asked for; no candidate that has been passed over costs less
     share: int
     n_pieces: int
     is_shared: bool  # threads divide this node's depth-2 search
-    least: int
 
 
 @inline
