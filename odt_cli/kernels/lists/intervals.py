@@ -1,4 +1,4 @@
-"""Searching a feature's thresholds by bisection, ruling most out by their solved neighbours (as ConTree does).
+"""Ranges of a feature's thresholds, and how their solved neighbours rule them out (as in ConTree).
 
 For thresholds s < t of one feature, with m the influence of the rows between them:
 
@@ -15,42 +15,18 @@ from odt_cli.kernels.lists.list_node import (
     ListNode,
     ends_group,
     influence_of,
-    last_at_most,
-    sum_sides,
 )
-from odt_cli.kernels.losses.interface import loss_of_sums
 from odt_cli.kernels.machine.compiling import inline, kernel
 from odt_cli.kernels.machine.scalars import exchange
 from odt_cli.kernels.machine.spans import Span
 from odt_cli.kernels.node import (
     PRIVATE,
-    Choice,
-    Opening,
-    bound_with_more_rows,
-    learn,
-    least_bound,
-    next_candidate,
-    open_candidates,
-    recall_sides,
-    share_settled,
 )
 
 Interval = Any  # a record of the type `INTERVAL`
 Pair = tuple[int, int]  # by side
-_FEW = 4  # entries
-_MOST_RANKED = 1024  # with more intervals the search goes depth first, which keeps them few
-_MARGIN_OVER_TOLERANCE = 8
-_UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been started
-
-
-@recall_sides.register_inline(ListNode)
-def _recall_sides(node: ListNode, level: Any, depth: int, cut: int) -> None:
-    """The thresholds are too many to ask after, and few of their sides come up twice."""
-
-
-@open_candidates.register(ListNode)
-def _open_candidates(node: ListNode, opening: Opening, choice: Choice) -> None:
-    open_intervals(node, opening.undivided, opening.share)
+UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been started
+_CUT_OVER_FIRST_MARGIN = 8
 
 
 @kernel
@@ -65,7 +41,7 @@ def open_intervals(node: ListNode, undivided: int, share: int) -> None:
         size = min(node.start[feature + 1], node.start[feature] + node.n_rows - least) - low
         for piece in range(pieces if size > 0 else 0):
             interval = node.intervals[node.n_intervals]
-            interval.feature, interval.before_low = feature, _UNCLAIMED
+            interval.feature, interval.before_low = feature, UNCLAIMED
             interval.low, interval.high = low + size * piece // pieces, low + size * (piece + 1) // pieces - 1
             interval.least_0, interval.intercept_0 = 0, known - node.influence
             interval.least_1, interval.intercept_1 = 0, known
@@ -80,9 +56,9 @@ def take_interval(node: ListNode, cut: int, taken: Span) -> bool:
     while node.n_intervals:
         node.n_intervals -= 1
         copy_interval(interval, node.intervals[node.n_intervals])
-        if _bound_of(interval) >= cut:
+        if bound_of(interval) >= cut:
             continue
-        if interval.before_low == _UNCLAIMED:
+        if interval.before_low == UNCLAIMED:
             ticket = node.share * PIECES * len(node.start) + node.n_intervals
             if node.share != PRIVATE and exchange(node.rules.claims, ticket, 1):
                 continue
@@ -98,7 +74,7 @@ def take_interval(node: ListNode, cut: int, taken: Span) -> bool:
 
 
 @inline
-def _bound_of(interval: Interval) -> int:
+def bound_of(interval: Interval) -> int:
     """No candidate of the interval has sides that cost less together."""
     return max(interval.least_0 + interval.least_1, interval.intercept_0 + interval.intercept_1)
 
@@ -176,141 +152,15 @@ def push(node: ListNode, interval: Interval) -> None:
         node.n_intervals += 1
 
 
-@next_candidate.register(ListNode)
-def _next_candidate(node: ListNode, cut: int, choice: Choice) -> bool:
-    interval = node.in_hand[0]
-    if node.has_probe:
-        costs, supersets = (
-            (choice.bound[0], choice.bound[1]),
-            (_for_supersets(node, choice, 0), _for_supersets(node, choice, 1)),
-        )
-        divide(node, node.in_hand, choice.candidate, node.probe_influence, costs, supersets)
-        push(node, interval)
-    if 1 < node.n_intervals <= _MOST_RANKED:
-        _raise_most_promising(node, cut)
-    node.has_probe = take_interval(node, cut, node.in_hand)
-    node.cut = cut
-    if not node.has_probe:
-        return False
-    choice.candidate = _next_probe(node, interval)
-    choice.test = node.tests[choice.candidate]
-    node.n_probed += 1
-    node.rules.screen_tolerance = _margin(interval, cut) // _MARGIN_OVER_TOLERANCE
-    choice.has_neighbours = node.tests[min(interval.low + _FEW, interval.high)] != node.tests[interval.high]
-    choice.relaxed[0] = choice.relaxed[1] = 0
-    if node.rules.side_bounds:
-        _bound_by_ends(node, interval, choice)
-    choice.least_nearby[0], choice.least_nearby[1] = interval.least_0, interval.least_1
-    node.probe_influence = sum_sides(node, interval.feature, choice.candidate)
-    choice.leaf_loss[0] = loss_of_sums(node.rules.loss, node.workspace.sums_0)
-    choice.leaf_loss[1] = loss_of_sums(node.rules.loss, node.workspace.sums_1)
-    choice.bound[0] = max(interval.least_0, interval.intercept_0 + node.probe_influence)
-    choice.bound[1] = max(interval.least_1, interval.intercept_1 - node.probe_influence)
-    return True
-
-
 @inline
-def _margin(interval: Interval, cut: int) -> int:
+def margin_of(interval: Interval, cut: int) -> int:
     """A guess at how far the interval's candidates are above the cut, from the probes next to it."""
     nearby = min(interval.cost_before, interval.cost_after)
-    return cut // 8 if nearby == NO_COST else max(0, nearby - cut)
-
-
-@inline
-def _raise_most_promising(node: ListNode, cut: int) -> None:
-    """Put on top the interval with a low bound and cheap probes next to it. An early good tree saves many probes."""
-    intervals, chosen, lowest = node.intervals, node.n_intervals - 1, NO_COST
-    for place in range(node.n_intervals):
-        interval = intervals[place]
-        key = interval.least_0 + interval.least_1 + _margin(interval, cut)
-        # Threads know a piece by its place on the stack, and claim one only when they have nothing else.
-        if key <= lowest and (node.share == PRIVATE or interval.before_low != _UNCLAIMED):
-            chosen, lowest = place, key
-    top, spare = intervals[node.n_intervals - 1], node.in_hand[0]
-    copy_interval(spare, top)
-    copy_interval(top, intervals[chosen])
-    copy_interval(intervals[chosen], spare)
-
-
-@inline
-def _bound_by_ends(node: ListNode, interval: Interval, choice: Choice) -> None:
-    """Each side holds the rows R that it has at one end of the interval, and is a leaf or has a test. So
-
-    cost of the side >= min(leaf_loss(R), leaf cost)
-    """
-    loss, workspace = node.rules.loss, node.workspace
-    with_test = node.rules.leaf_cost if choice.leaves[0] > 1 else NO_COST
-    if interval.least_0 < with_test:
-        sum_sides(node, interval.feature, interval.low)
-        interval.least_0 = max(interval.least_0, min(loss_of_sums(loss, workspace.sums_0), with_test))
-    with_test = node.rules.leaf_cost if choice.leaves[1] > 1 else NO_COST
-    if interval.least_1 < with_test:
-        sum_sides(node, interval.feature, interval.high)
-        interval.least_1 = max(interval.least_1, min(loss_of_sums(loss, workspace.sums_1), with_test))
-
-
-@inline
-def _for_supersets(node: ListNode, choice: Choice, side: int) -> int:
-    return max(
-        choice.relaxed[side], bound_with_more_rows(node.rules, choice.bound[side], choice.leaves[side])
-    )
-
-
-@inline
-def _next_probe(node: ListNode, interval: Interval) -> int:
-    """A piece that starts or ends inside a feature has no bound there until that end is probed."""
-    if node.share != PRIVATE and node.n_pieces > 1:
-        first = node.start[interval.feature]
-        margin = (node.start[interval.feature + 1] - first) // (2 * node.n_pieces)
-        if interval.cost_before == NO_COST and interval.low > first + margin:
-            return interval.low
-        if interval.cost_after == NO_COST and interval.high < node.start[interval.feature + 1] - margin:
-            return interval.high
-    return _roundest(node, interval)
-
-
-@inline
-def _roundest(node: ListNode, interval: Interval) -> int:
-    """A candidate near the middle, at the roundest threshold in the numbering of the root's tests.
-
-    Other nodes then choose the same thresholds, and so does this one if it is restarted. The cache knows their sides.
-    """
-    margin = (interval.high - interval.low) // 3
-    first, last = interval.low + margin, interval.high - margin
-    lowest, test = node.tests[first], node.tests[last]
-    while test & (test - 1) >= lowest and test:
-        test &= test - 1
-    return last_at_most(node.tests, first, interval.high + 1, test)
-
-
-@learn.register(ListNode)
-def _learn(node: ListNode, choice: Choice, side: int, bound: int) -> None:
-    choice.bound[side] = max(choice.bound[side], bound)
-
-
-@least_bound.register(ListNode)
-def _least_bound(node: ListNode) -> int:
-    if not node.has_probe:
-        return node.cut
-    if node.share != PRIVATE:  # other threads hold the rest
-        return 0
-    least = min(node.cut, _bound_of(node.in_hand[0]))
-    for place in range(node.n_intervals):
-        least = min(least, _bound_of(node.intervals[place]))
-    return least
-
-
-@share_settled.register(ListNode)
-def _share_settled(node: ListNode, of_current: float) -> float:
-    left = probes_needed(node.in_hand[0], node.cut)
-    for place in range(node.n_intervals):
-        left += probes_needed(node.intervals[place], node.cut)
-    done = node.n_probed - 1 + of_current
-    return done / (done + max(1.0, left))
+    return cut // _CUT_OVER_FIRST_MARGIN if nearby == NO_COST else max(0, nearby - cut)
 
 
 @inline
 def probes_needed(interval: Interval, cut: int) -> float:
     """A guess: each part of the interval may hold no more loss than the margin by which its candidates miss the cut."""
     shortfall = max(0, cut - interval.least_0 - interval.least_1)
-    return min(1.5 * shortfall / (_margin(interval, cut) + 1), interval.high - interval.low + 1.0)
+    return min(1.5 * shortfall / (margin_of(interval, cut) + 1), interval.high - interval.low + 1.0)

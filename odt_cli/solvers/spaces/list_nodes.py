@@ -3,6 +3,7 @@
 import numpy as np
 
 from odt_cli.kernels.lists import (  # noqa: F401  (most are here to register their kernels)
+    bisection,
     depth_two,
     error_sweep,
     errors,
