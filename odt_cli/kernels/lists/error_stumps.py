@@ -37,7 +37,7 @@ def score_stumps(node: ListNode, tallies: Tallies, feature: int) -> None:
     first, end, n_runs = node.start[feature], node.start[feature + 1], 0
     for number in range((end - first + BLOCK - 1) // BLOCK):
         block, begin = sweep.blocks[first_block(node, feature) + number], first + number * BLOCK
-        rows, size = node.rows[begin:], min(BLOCK, end - begin)
+        rows, size = node.rows[begin:end], min(BLOCK, end - begin)
         n_marked = convert(count_marks(node, rows, size, True), seen)
         if not is_even:
             weigh_marks(node, tallies, rows, size)

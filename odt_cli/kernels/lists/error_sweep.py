@@ -8,11 +8,14 @@ of its own, whose length the processor could not predict.
 from odt_cli.kernels.lists.list_node import ListNode
 from odt_cli.kernels.lists.runs import BLOCK
 from odt_cli.kernels.machine.compiling import inline, kernel
+from odt_cli.kernels.machine.scalars import prefetch
 from odt_cli.kernels.machine.spans import Span, clear
 from odt_cli.kernels.machine.structs import Struct
 from odt_cli.kernels.machine.vectors import Vector, convert, filler, loader, masker, maximum, store, where
 
 PROBES = 64
+_CACHED_ROWS = 1 << 18  # the marks of more are worth fetching from memory ahead of their use
+_AHEAD = 48  # entries
 load, full, _mask = loader(PROBES), filler(PROBES), masker(PROBES)
 
 
@@ -46,8 +49,10 @@ class ErrorSweep(Struct):
 def count_marks(node: ListNode, rows: Span, size: int, keeps: bool) -> Vector:
     """Of the first `size` rows, at most a block's. If it `keeps` the running counts, they are in `passed`."""
     marks, passed = node.workspace.marks, node.workspace.depth_two.passed
-    count = full(passed, 0)
+    count, looks_ahead = full(passed, 0), len(marks) > _CACHED_ROWS and size + _AHEAD <= len(rows)
     for place in range(size):
+        if looks_ahead:
+            prefetch(marks, rows[place + _AHEAD])
         count = where(_mask(marks[rows[place]]), count + 1, count)
         if keeps:
             store(passed, place * PROBES, count)
@@ -84,7 +89,7 @@ def score_leaves(node: ListNode, tallies: Tallies) -> None:
         label, size = node.workspace.kinds[members[begin]], min(BLOCK, node.n_rows - begin)
         while node.workspace.kinds[members[begin + size - 1]] != label:
             size -= 1
-        weight = convert(count_marks(node, members[begin:], size, False), by_class)
+        weight = convert(count_marks(node, members[begin : begin + size], size, False), by_class)
         rows_0 += weight
         if not row_weight:
             weight = weigh_marks(node, tallies, members[begin:], size)

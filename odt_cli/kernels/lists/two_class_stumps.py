@@ -40,7 +40,7 @@ def score_two_class_stumps(node: ListNode, tallies: Tallies, feature: int) -> No
         block, begin = sweep.blocks[first_block(node, feature) + number], first + number * BLOCK
         size, boundaries, positives = min(BLOCK, end - begin), block.boundaries, block.positives
         if boundaries:
-            marked = count_marks(node, node.rows[begin:], size, True)
+            marked = count_marks(node, node.rows[begin:end], size, True)
             # Counted from the start of the block, the leads fit in bytes.
             high_0 = high_1 = full(passed, -BLOCK)
             low_0 = low_1 = full(passed, BLOCK)
@@ -58,7 +58,7 @@ def score_two_class_stumps(node: ListNode, tallies: Tallies, feature: int) -> No
             highest_1 = maximum(highest_1, lead - lead_0 + convert(high_1, by_class))
             lowest_1 = minimum(lowest_1, lead - lead_0 + convert(low_1, by_class))
         else:
-            marked = count_marks(node, node.rows[begin:], size, False)
+            marked = count_marks(node, node.rows[begin:end], size, False)
         n_positive = popcount(positives & ~(-1 << size))
         lead_0 += convert(marked - (size - n_positive), by_class)
         lead += 2 * n_positive - size
