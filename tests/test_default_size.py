@@ -12,9 +12,12 @@ from test_scores import noisy
 from odt_cli import OptimalPolicyTree, OptimalTreeClassifier, OptimalTreeRegressor
 from odt_cli.datasets.problem import Problem
 from odt_cli.fitting import fit, held_out, tuning
+from odt_cli.fitting.chance import Guard
+from odt_cli.fitting.orders import Outcomes
 from odt_cli.fitting.shrinking import shrunk
 from odt_cli.losses.classes import Brier
 from odt_cli.losses.squared import SquaredError
+from odt_cli.tables.columns import Column, Feature
 from odt_cli.tree.flat import Tree
 from odt_cli.tree.model_file import load_model, nested
 
@@ -70,6 +73,15 @@ def test_a_column_of_noise_is_not_tested_and_one_of_signal_is(seed):
     clf = OptimalTreeClassifier().fit(frame.astype("category"), labels)
     assert [feature.name for feature in clf.tree_.features] == ["town"]
     assert (clf.predict(frame.astype("category")) == (frame["town"] % 2 == 1)).all()
+
+
+@pytest.mark.parametrize("rows", [100, 300, 600])
+def test_noise_with_few_rows_a_value_gives_no_test(rows):
+    rng = np.random.default_rng(0)
+    codes, labels = rng.integers(0, 200, rows), rng.integers(0, 2, rows)
+    column = Column(Feature("noise", "category", categories=tuple(map(str, range(200)))), codes)
+    outcomes = Outcomes(Brier((0, 1)), np.arange(rows), labels, np.ones(rows))
+    assert Guard(outcomes).groupings(column) == []
 
 
 def test_the_tree_does_not_depend_on_the_clock_or_on_the_order_of_the_rows():

@@ -15,6 +15,7 @@ from odt_cli.tables.columns import Column
 
 LEAST_ROWS = 3  # of a category that is not pooled
 _COMMON = 1 / 32  # of the rows; a category with that share is a test like any 0/1 column
+_LEAST_COMMON = 8  # rows; in a short table, some of many values have that share by luck
 _MOST_SINGLES = 32
 _SURPRISE = 5.0  # noise passes a test against chance with a probability below exp(-_SURPRISE)
 
@@ -29,13 +30,17 @@ class Guard:
     def groupings(self, column: Column) -> list[np.ndarray]:
         """For a whole tree: every subset of a few values, and else orders and single values."""
         tally = self.outcomes.by(column)
+        is_pool = np.zeros(tally.n_groups, bool)
         if tally.n_groups > FEW:
-            tally = tally.commonest(int((tally.counts >= LEAST_ROWS).sum()))
-        if tally.n_groups <= FEW:
+            kept = int((tally.counts >= LEAST_ROWS).sum())
+            tally = tally.commonest(kept)
+            is_pool = np.arange(tally.n_groups) == kept
+        # Where most values are rare, the few that are not may be so by luck.
+        if tally.n_groups <= FEW and tally.counts[is_pool].sum() < tally.counts.sum() / 2:
             return [tally.by_code(ranks) for ranks in every_subset(tally.n_groups)]
         telling = self.telling(tally)
         # The values that stand out are at the ends of an order, if there is one.
-        alone = self._singles(tally, may_be_rare=telling is None)
+        alone = self._singles(tally, is_pool, may_be_rare=telling is None)
         singles = [tally.by_code(np.arange(tally.n_groups) != group) for group in alone]
         return singles + (orders.orders(telling) if telling else [])
 
@@ -59,9 +64,9 @@ class Guard:
             kept //= 2
         return best
 
-    def _singles(self, tally: Tally, may_be_rare: bool) -> np.ndarray:
-        """The groups that are common, or that stand out more than the most extreme one would by chance."""
-        is_wanted = tally.counts >= _COMMON * tally.counts.sum()
+    def _singles(self, tally: Tally, is_pool: np.ndarray, may_be_rare: bool) -> np.ndarray:
+        """The values that are common, and the groups that stand out more than the most extreme one would by chance."""
+        is_wanted = ~is_pool & (tally.counts >= max(_COMMON * tally.counts.sum(), _LEAST_COMMON))
         if may_be_rare and self.scatter.variance:
             by_chance = self.scatter.dimensions + 2 * (_SURPRISE + np.log(tally.n_groups))
             is_wanted |= self._tempered(tally) > by_chance
