@@ -68,7 +68,6 @@ def main() -> int:
     wanted = [name for word in given.sections for name in (WIDTH if word == "width" else [word])]
     if unknown := [name for name in wanted if name not in SECTIONS]:
         parser.error(f"no section {', '.join(unknown)}. {parser.epilog}")
-    sys.argv[1:] = []
     missed = []
     for name in wanted or SECTIONS:
         try:
