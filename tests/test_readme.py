@@ -20,7 +20,7 @@ def test_a_table_becomes_the_tree_that_the_readme_shows(odt, tmp_path, monkeypat
         elif language == "python":
             exec(block, {})
         else:
-            for program, *words in map(shlex.split, block.splitlines()):
+            for program, *words in (shlex.split(line, comments=True) for line in block.splitlines()):
                 if program == "python":
                     exec(words[-1], {})
                 elif program == "odt":
