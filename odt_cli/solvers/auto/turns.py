@@ -18,7 +18,8 @@ _MANY_TESTS = 1 << 20
 _GROWTH = 1.5
 _WORK_A_SECOND = 1e9
 _LEAST_SHARE = 0.1  # of a turn, for either side
-_AMPLE, _AMPLE_SHARE = 3, 0.99  # with that many times the work that it needs, such a proof gets that share
+_WELL_BEGUN = 0.02  # of a proof
+_NEARLY_ALL = 0.99  # of a turn
 
 
 def prove_and_improve(prover: Prover, options: Options, watch: Watch) -> Ending:
@@ -41,7 +42,7 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         # A proof cannot pause inside depth 2, which on a large table takes long; so there improvement goes first.
         turn, share = 50 * prover.space.n_tests, 0.0
     # There one thread goes to the most promising thresholds first, and is soon at the best tree.
-    finds_trees_early = isinstance(prover.space, ListSpace) and prover.depth <= 3 and options.threads == 1
+    finds_trees_early = isinstance(prover.space, ListSpace) and prover.depth <= 4 and options.threads == 1
     given_to_proof, knows_floor = 0.0, False
     while not watch.stopped:
         work_before = prover.work
@@ -56,8 +57,9 @@ def _take_turns(prover: Prover, options: Options, watch: Watch) -> Ending:
         watch.raise_bound(prover.space.costs.lower_bound(prover.lower_bound, prover.leaves))
         given_to_proof += turn * share
         share = _proof_share(given_to_proof, prover.progress, horizon)
-        if finds_trees_early and prover.progress * horizon > _AMPLE * given_to_proof:
-            share = _AMPLE_SHARE
+        is_in_sight = prover.progress > _WELL_BEGUN and prover.progress * horizon > given_to_proof
+        if finds_trees_early and is_in_sight:
+            share = _NEARLY_ALL
         turn = int(turn * _GROWTH)
         if prover.space.tricks.annealing and spent < limit:
             spent += improver.run(int(min(turn * (1 - share), limit - spent)))
