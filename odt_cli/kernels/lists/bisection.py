@@ -37,7 +37,7 @@ from odt_cli.kernels.node import (
 
 _FEW = 4  # entries
 _MOST_RANKED = 1024  # with more intervals the search goes depth first, which keeps them few
-_MARGIN_OVER_TOLERANCE = 8
+_MARGIN_OVER_TOLERANCE = 8  # a slow screen may give up an eighth of the margin by which its test should miss
 
 
 @recall_sides.register_inline(ListNode)

@@ -26,7 +26,7 @@ from odt_cli.kernels.node import (
 Interval = Any  # a record of the type `INTERVAL`
 Pair = tuple[int, int]  # by side
 UNCLAIMED = -1  # in `before_low`: a piece of a feature that has not been started
-_CUT_OVER_FIRST_MARGIN = 8
+_CUT_OVER_FIRST_MARGIN = 8  # with no probe yet, a candidate is guessed to miss the cut by an eighth
 
 
 @kernel
