@@ -97,9 +97,11 @@ def test_nothing_is_proved_where_single_values_go_untested(monkeypatch):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"c": pd.Categorical(rng.integers(0, 24, 200))})
     monkeypatch.setattr(groupings, "MOST_SINGLES", 10)
-    with pytest.warns(UserWarning, match="too many categories in c"):
+    with pytest.warns(UserWarning, match="too many categories in c .* nothing is proved"):
         clf = OptimalTreeClassifier(2).fit(frame, rng.integers(0, 2, 200))
     assert (clf.lower_bound_, clf.status_) == (0, "heuristic")
+    with pytest.warns(UserWarning, match="too many categories in c to try each alone$"):
+        OptimalTreeClassifier(2, algorithm="cart").fit(frame, rng.integers(0, 2, 200))
 
 
 def test_rounds_find_groupings_that_only_matter_below_the_root():

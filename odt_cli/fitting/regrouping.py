@@ -241,7 +241,9 @@ def _claimed(searched: Searched, uncovered: list[str]) -> Searched:
         return searched
     searched = replace(searched, details={"uncovered": uncovered})
     if abridged := [name for name in searched.encoded.abridged if name in uncovered]:
-        note = f"There are too many categories in {listed(abridged)} to try each alone, so nothing is proved"
+        note = f"There are too many categories in {listed(abridged)} to try each alone"
+        if result.status != "heuristic":  # a greedy tree had no proof to lose
+            note += ", so nothing is proved"
         result = replace(result, lower_bound=least, status=_unproved(result))
         return replace(searched, result=result, notes=[note])
     return searched
