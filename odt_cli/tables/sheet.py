@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from odt_cli.support.errors import InputError
@@ -63,8 +63,8 @@ class Sheet:
     source: str | None = None  # the file's name in messages; None for a table in memory
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    def _positions(self) -> Mapping[str, int]:
+        return _positions_by_name(tuple(self.names))
 
     def declared(self, position: int) -> Declared:
         return self.declarations.get(position, _NOTHING_DECLARED)
@@ -114,6 +114,12 @@ def naming(source: str | None) -> Iterator[None]:
         if source is None:
             raise
         raise InputError(f"{source}{', ' if isinstance(error, LineError) else ': '}{error}") from error
+
+
+@lru_cache(maxsize=4)
+def _positions_by_name(names: tuple[str, ...]) -> Mapping[str, int]:
+    """Cached, or each `predict` on a few rows of a wide table would spend most of its time here."""
+    return {name: position for position, name in enumerate(names)}
 
 
 def name_key(name: str) -> str:
