@@ -43,6 +43,7 @@ def threads() -> None:
 def memory() -> None:
     options = ["--depth", "7", "--timeout", str(60 * _MINUTES), "--memory", f"{_MEMORY_MB}MiB"]
     ours(load("german-credit"), depth=7, timeout=0.1)  # compiles, which is not what is measured
+    started = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, "-m", "odt_cli", "run", "german-credit", *options], stdout=subprocess.DEVNULL
     ) as run:
@@ -50,8 +51,11 @@ def memory() -> None:
         while run.poll() is None:
             peak = max(peak, process.memory_info().rss >> 20)
             time.sleep(0.2)
+    if run.returncode:
+        raise subprocess.CalledProcessError(run.returncode, run.args)
+    seconds = time.perf_counter() - started
     note("\n## Memory\n")
     target(
-        f"peak of {peak} MiB over {_MINUTES} minutes with --memory {_MEMORY_MB}MiB, at most 300 more",
+        f"peak of {peak} MiB over {seconds:.0f} s with --memory {_MEMORY_MB}MiB, at most 300 more",
         peak <= _MEMORY_MB + 300,
     )
